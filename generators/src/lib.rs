@@ -1,0 +1,1 @@
+//! Random data and CPU references: plain functions on `ndarray` arrays.

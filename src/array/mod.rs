@@ -1,0 +1,18 @@
+//! Dtypes, rounding, typed bytes and array files. It knows nothing of cases.
+
+mod bytes;
+mod dtype;
+mod file;
+mod layout;
+mod minifloat;
+mod tensor;
+
+pub use bytes::{Bytes, Contents};
+pub use dtype::{Class, Dtype, UnknownDtype};
+pub use file::{FileError, ReadOptions, read, write_npy};
+pub use layout::{Element, Field, Layout, LayoutError, Record};
+pub use minifloat::Minifloat;
+pub use tensor::{Tensor, WrongLength};
+
+#[cfg(target_endian = "big")]
+compile_error!("golden files are little-endian and are used in place");

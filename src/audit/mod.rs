@@ -1,0 +1,1 @@
+//! Mutation testing: would the cases notice a wrong kernel?

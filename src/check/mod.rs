@@ -1,0 +1,1 @@
+//! Joins the store, the runners and the comparator into verdicts.

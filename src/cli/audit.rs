@@ -1,0 +1,12 @@
+//! `goldbin audit`.
+
+use super::{CommandResult, Context};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self, _context: &Context) -> CommandResult {
+        todo!()
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs a job with its shaders rewritten: sanitized, mutated or both.

@@ -1,0 +1,15 @@
+//! The wgpu runner. It runs inside the worker process.
+
+pub mod instrument;
+pub mod mutate;
+
+use super::{Device, Options, Runner, Unavailable};
+
+pub fn open(_options: &Options) -> Result<Box<dyn Runner>, Unavailable> {
+    Err(Unavailable::NoDevice("the wgpu runner is not built yet".into()))
+}
+
+/// The preferred device comes first.
+pub fn list_devices() -> Result<Vec<Device>, Unavailable> {
+    Err(Unavailable::NoDevice("the wgpu runner is not built yet".into()))
+}

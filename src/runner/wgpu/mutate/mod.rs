@@ -1,0 +1,6 @@
+//! Plants one fault at a time in a shader.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mutation {}
