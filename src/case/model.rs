@@ -1,16 +1,28 @@
 //! A case, its variants, and a variant's buffers once every parameter is known.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::buffers::Resolver;
+use super::file::CaseFile;
+use super::spanned::{self, NamesRead};
+use super::template::Filler;
+use super::validate::validate;
+use super::values::{Expr, items};
+use super::{RunnerKind, ToleranceSpec};
 use crate::array::Layout;
 use crate::diagnostic::{Diagnostic, Source, Span};
-use crate::formula::{Formula, Params};
+use crate::formula::{Formula, Params, Scope};
 use crate::project::Project;
 use crate::tolerance::Unordered;
+
+const MAX_CASE_BYTES: u64 = 16 << 20;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub struct Case {
@@ -23,7 +35,8 @@ pub struct Case {
     pub tags: Vec<String>,
     pub seed: u64,
     pub setup: Option<Formula>,
-    pub timeout: Duration,
+    pub(super) file: CaseFile,
+    names_read: NamesRead,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +58,8 @@ pub struct Resolved {
     /// In the order of the case file.
     pub buffers: Vec<Buffer>,
     pub generator: Option<Generator>,
+    /// For one run of a kernel or of the generator.
+    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -103,46 +118,51 @@ pub struct PartRule {
     pub mask: Option<Formula>,
 }
 
-/// A tolerance whose `atol` may still be an array formula.
-#[derive(Clone, Debug)]
-pub struct ToleranceSpec {}
+impl Case {
+    pub(super) fn load(project: &Project, name: &str, path: &Path) -> Result<Arc<Self>, Diagnostic> {
+        let shown = project.relative(path);
+        let unreadable = |cause| Diagnostic::new(format!("cannot read {}: {cause}", shown.display()));
+        if fs::metadata(path).is_ok_and(|file| !file.is_file() || file.len() > MAX_CASE_BYTES) {
+            return Err(unreadable(format!("a case is a file of at most {} MiB", MAX_CASE_BYTES >> 20)));
+        }
+        let text = fs::read_to_string(path).map_err(|cause| unreadable(cause.to_string()))?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let source = Arc::new(Source { path: shown.to_owned(), text });
+        let (file, names_read): (CaseFile, _) = spanned::parse(&source)?;
+        validate(&file, &Span::new(&source, 0..0))?;
+        Ok(Arc::new(Self {
+            name: name.to_owned(),
+            dir: path.parent().unwrap_or(path).to_owned(),
+            description: file.description.clone(),
+            tags: file.tags.clone(),
+            seed: file.seed,
+            setup: file.setup.as_ref().map(|setup| Formula::parse(setup, setup.span.clone())).transpose()?,
+            source,
+            file,
+            names_read,
+        }))
+    }
 
-/// Which variants a command works on.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub filters: Vec<String>,
-    pub shard: Option<Shard>,
-}
+    /// The runners that the case has an implementation for.
+    pub fn runners(&self) -> impl Iterator<Item = RunnerKind> {
+        RunnerKind::ALL.into_iter().filter(|&runner| self.file.steps(runner).is_some())
+    }
 
-/// The `index`th of `count` shares, counting from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
+    /// Whether any formula or `{name}` in the file reads this parameter.
+    pub(super) fn reads(&self, name: &String) -> bool {
+        self.names_read.by_settings.contains(name)
+            || self.names_read.elsewhere.contains(name)
+            || self.setup.as_ref().is_some_and(|setup| setup.free_names().contains(name))
+    }
 
-/// Every case of a project.
-#[derive(Debug, Default)]
-pub struct Suite {
-    /// The variants that the selection chose, sorted by case and then in the order of its sweep.
-    pub selected: Vec<Variant>,
-    /// The variants that a filter or the shard left out.
-    pub unselected: Vec<Variant>,
-    pub broken: Vec<BrokenCase>,
-}
+    /// Where the file describes this runner.
+    pub fn runner_span(&self, runner: RunnerKind) -> Span {
+        items(self.file.steps(runner)).first().map_or_else(|| self.top(), |step| step.span.clone())
+    }
 
-#[derive(Debug)]
-pub struct BrokenCase {
-    pub name: String,
-    pub error: Diagnostic,
-    /// Whether the selection may have meant this case. If not, its error is not this run's concern.
-    pub selected: bool,
-}
-
-impl Suite {
-    /// Fails only where no case can be read, or where a filter is malformed or matches nothing.
-    pub fn load(_project: &Project, _selection: &Selection) -> Result<Self, Diagnostic> {
-        todo!()
+    /// The start of the file, for errors about the case as a whole.
+    pub fn top(&self) -> Span {
+        Span::new(&self.source, 0..0)
     }
 }
 
@@ -152,8 +172,55 @@ impl Variant {
         format!("{}/{}", self.case.name, self.name)
     }
 
+    /// The names for every formula but `init` and `golden`. `params` holds the scalars of `setup`, so it runs
+    /// again only where such a formula reads one of its arrays.
+    pub fn scope(&self, params: &Params, seed: u64) -> Result<Scope, Diagnostic> {
+        let is_missing =
+            |name: &String| self.case.names_read.by_settings.contains(name) && !params.contains_key(name);
+        match &self.case.setup {
+            Some(setup) if setup.assigned_names().iter().any(is_missing) => {
+                let mut scope = Scope::new(&self.params);
+                scope.run_setup(setup, seed)?;
+                Ok(scope)
+            }
+            _ => Ok(Scope::new(params)),
+        }
+    }
+
     /// `setup_scalars` is what `Scope::run_setup` returned, or empty for a case with no `setup`.
-    pub fn resolve(&self, _setup_scalars: &Params) -> Result<Resolved, Diagnostic> {
-        todo!()
+    pub fn resolve(&self, setup_scalars: &Params) -> Result<Resolved, Diagnostic> {
+        self.resolve_with_seed(setup_scalars, self.case.seed)
+    }
+
+    /// As `resolve`, where `setup` ran with another seed than the case's.
+    pub fn resolve_with_seed(&self, setup_scalars: &Params, seed: u64) -> Result<Resolved, Diagnostic> {
+        let file = &self.case.file;
+        let mut params = self.params.clone();
+        params.extend(setup_scalars.clone());
+        let scope = self.scope(&params, seed)?;
+        let fill = Filler { variant: self, params: &params };
+        let resolver = Resolver { scope: &scope, fill };
+        let buffers = file.buffers.iter().map(|(name, table)| resolver.buffer(name, table)).try_collect()?;
+        let generator = match &file.generator {
+            Some(command) => Some(Generator {
+                command: fill.command(command)?,
+                depends: items(&file.depends).iter().map(|path| fill.existing_file(path)).try_collect()?,
+                span: command.span.clone(),
+            }),
+            None => None,
+        };
+        let timeout =
+            file.timeout.as_ref().map_or(Ok(DEFAULT_TIMEOUT), |seconds| timeout(seconds, &scope))?;
+        Ok(Resolved { params, buffers, generator, timeout })
+    }
+}
+
+fn timeout(seconds: &Expr, scope: &Scope) -> Result<Duration, Diagnostic> {
+    const LONGEST: f64 = 1e6;
+    match seconds.number(scope)? {
+        value if value > 0.0 && value <= LONGEST => Ok(Duration::from_secs_f64(value)),
+        value => Err(seconds
+            .span()
+            .error(format!("a timeout is above 0 and at most {LONGEST} seconds, not {value}"))),
     }
 }

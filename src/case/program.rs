@@ -32,6 +32,10 @@ pub enum RunnerKind {
     Exec,
 }
 
+impl RunnerKind {
+    pub const ALL: [Self; 3] = [Self::Wgpu, Self::Cuda, Self::Exec];
+}
+
 impl fmt::Display for RunnerKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -85,6 +89,8 @@ pub struct WgpuLaunch {
     pub swapped: Option<[usize; 2]>,
     /// The variant's parameters, then `iteration` and the step's own.
     pub params: Params,
+    /// Those of `params` that nothing in the case file reads: each is meant for a shader, or is misspelt.
+    pub unread: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,9 +4,12 @@ use crate::case::{Selection, Shard};
 
 #[derive(clap::Args)]
 pub struct SelectArgs {
-    /// A substring or a glob of `<case>/<variant>`, or `tag:NAME`
+    /// A substring or a glob of `<case>/<variant>`, a tag, or the path of a case file
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
+    /// Take each FILTER as a whole `<case>/<variant>`
+    #[arg(long)]
+    exact: bool,
     /// Take only the I-th of N even shares of the variants, counting from 1
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<Shard>,
@@ -14,7 +17,7 @@ pub struct SelectArgs {
 
 impl SelectArgs {
     pub fn selection(&self) -> Selection {
-        Selection { filters: self.filters.clone(), shard: self.shard }
+        Selection { filters: self.filters.clone(), exact: self.exact, shard: self.shard }
     }
 }
 
