@@ -1,74 +1,56 @@
 //! The store under `golden/`: generation, manifests and atomic writes. It knows nothing of kernels.
+//!
+//! Each variant has a folder and a manifest of its own, so shards never write the same file, and checking one
+//! variant reads one manifest. Files are replaced by renaming and the manifest goes last: whenever a run stops,
+//! each file either matches its manifest or is seen not to.
+
+mod digest;
+mod error;
+mod evaluate;
+mod generate;
+mod generator;
+mod git;
+mod inspect;
+mod lock;
+mod manifest;
+mod open;
+mod order;
+mod orphans;
+mod plan;
+mod recipe;
+mod recorded;
+mod scratch;
+mod sources;
+mod update;
 
 use std::path::PathBuf;
 
-use crate::array::Tensor;
-use crate::case::{Resolved, Variant};
-use crate::diagnostic::Diagnostic;
+pub use error::StoreError;
+pub use generate::{Generated, Observer, Options};
+pub use inspect::{Defect, Reason};
+pub use open::{BufferData, Goldens};
+pub use orphans::Orphan;
+pub use update::{Change, Effect, Outcome};
+
+use crate::case::Variant;
 use crate::project::Project;
 
-/// `Sync`: `check` opens variants from many threads.
-pub struct Store {}
-
-/// A variant's data.
-#[derive(Clone, Debug)]
-pub struct Goldens {
-    pub resolved: Resolved,
-    /// One for each of `resolved.buffers`.
-    pub buffers: Vec<BufferData>,
-}
-
-#[derive(Clone, Debug)]
-pub struct BufferData {
-    pub init: Option<Tensor>,
-    /// `None` also for a recorded golden that is not blessed yet or is out of date, where that is allowed.
-    pub golden: Option<Tensor>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error(transparent)]
-    Case(#[from] Diagnostic),
-    #[error("cannot use {}: {source}", path.display())]
-    Io { path: PathBuf, source: std::io::Error },
+/// `Sync`: `check` opens variants from many threads. It hashes each file that cases refer to only once, so
+/// make a new one when such files may have changed.
+pub struct Store {
+    project: Project,
+    sources: sources::Sources,
 }
 
 impl Store {
-    pub fn new(_project: &Project) -> Self {
-        todo!()
+    pub fn new(project: &Project) -> Self {
+        Self { project: project.clone(), sources: sources::Sources::new(project) }
     }
 
-    /// Refuses what is stale, missing or of the wrong size. It never writes and never runs `setup`.
-    pub fn open(&self, _variant: &Variant) -> Result<Goldens, StoreError> {
-        todo!()
-    }
-
-    /// As `open`, for `bless`: recorded goldens may be missing, damaged or out of date.
-    pub fn open_for_recording(&self, _variant: &Variant) -> Result<Goldens, StoreError> {
-        todo!()
-    }
-
-    /// Stores a recorded golden, noting the device that made it.
-    pub fn record(
-        &self,
-        _variant: &Variant,
-        _buffer: &str,
-        _golden: &Tensor,
-        _device: &str,
-    ) -> Result<(), StoreError> {
-        todo!()
-    }
-
-    /// Makes the variant's data in memory from another seed, for `check --fuzz`.
-    pub fn generate_in_memory(&self, _variant: &Variant, _seed: u64) -> Result<Goldens, StoreError> {
-        todo!()
-    }
-}
-
-impl Goldens {
-    /// Checks the files' contents against the manifest. It is apart from `open` so that hashing can overlap
-    /// the kernel's run; no verdict stands without it.
-    pub fn verify(&self) -> Result<(), StoreError> {
-        todo!()
+    /// The folder that holds the variant's files and its manifest.
+    pub fn folder(&self, variant: &Variant) -> PathBuf {
+        let mut folder = self.project.golden_dir();
+        folder.extend(variant.case.name.split('/').chain([variant.folder.as_str()]));
+        folder
     }
 }
