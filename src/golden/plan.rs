@@ -99,7 +99,7 @@ impl Plan {
         };
         for (part, leaf) in order::leaves(data) {
             let field = matches!(data, Data::Fields(_)).then(|| buffer.layout.parts()[part].0).flatten();
-            let own = |fact| field.map_or(*fact, |field| Fact::Field(field, fact));
+            let own = |fact: &'static Fact| field.map_or(*fact, |field| Fact::Field(field, fact));
             match leaf {
                 Data::Formula(formula) => {
                     recipe.set_formula(own(&Fact::Formula), formula, self.seed);
