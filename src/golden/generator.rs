@@ -82,7 +82,7 @@ impl Invocation {
         for input in plan.generator_inputs() {
             recipe.set(Fact::Buffer(&plan.buffer(input).name), input.digest.as_str());
         }
-        let (timeout, span) = (variant.case.timeout, generator.span.clone());
+        let (timeout, span) = (plan.resolved.timeout, generator.span.clone());
         Ok(Some(Self { command, seed: plan.seed, timeout, span, recipe }))
     }
 

@@ -42,7 +42,7 @@ pub fn setup_recipe(variant: &Variant, seed: u64) -> Option<Recipe> {
 
 impl Plan {
     pub fn new(store: &Store, variant: &Variant, scalars: &Params, seed: u64) -> Result<Self, Diagnostic> {
-        let resolved = variant.resolve(scalars)?;
+        let resolved = variant.resolve_with_seed(scalars, seed)?;
         let nodes = order::nodes(&variant.case, &resolved.buffers)?;
         let mut plan = Self { resolved, seed, steps: Vec::with_capacity(nodes.len()), invocation: None };
         for node in nodes {
