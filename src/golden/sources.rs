@@ -5,10 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use walkdir::WalkDir;
-
 use super::digest::{Hasher, Sha256};
-use super::plan::portable;
 use crate::array::Bytes;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
@@ -31,11 +28,9 @@ impl Sources {
         self.remembered(&self.data, path, |path| Ok(Sha256::of(&Bytes::open(path)?)))
     }
 
-    /// A file or a folder that a generator reads. Where it holds text, the kind of line end does not count.
+    /// A file that a generator reads. Where it holds text, the kind of line end does not count.
     pub fn script(&self, path: &Path) -> Result<String, Diagnostic> {
-        self.remembered(&self.scripts, path, |path| {
-            if path.is_dir() { hash_folder(path) } else { hash_script(path) }
-        })
+        self.remembered(&self.scripts, path, hash_script)
     }
 
     fn remembered(
@@ -77,21 +72,4 @@ fn is_text(path: &Path, bytes: &[u8]) -> bool {
     let extension = path.extension().unwrap_or_default();
     !["bin", "raw", "dat"].iter().any(|data| extension.eq_ignore_ascii_case(data))
         && bytes.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
-}
-
-/// Hidden files and Python's caches come and go without changing what a script computes.
-fn hash_folder(folder: &Path) -> io::Result<Sha256> {
-    let walk =
-        WalkDir::new(folder).follow_links(true).min_depth(1).sort_by(|a, b| a.file_name().cmp(b.file_name()));
-    let mut hasher = Hasher::default();
-    for entry in walk.into_iter().filter_entry(|entry| {
-        entry.file_name() != "__pycache__" && !entry.file_name().as_encoded_bytes().starts_with(b".")
-    }) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            hasher.add(portable(name)).add(hash_script(entry.path())?.short());
-        }
-    }
-    Ok(hasher.finish())
 }
