@@ -8,7 +8,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::buffers::Resolver;
+use super::buffers::{DataSource, Resolver};
 use super::file::CaseFile;
 use super::spanned::{self, NamesRead};
 use super::template::Filler;
@@ -146,6 +146,11 @@ impl Case {
     /// The runners that the case has an implementation for.
     pub fn runners(&self) -> impl Iterator<Item = RunnerKind> {
         RunnerKind::ALL.into_iter().filter(|&runner| self.file.steps(runner).is_some())
+    }
+
+    pub fn has_recorded_golden(&self) -> bool {
+        let mut goldens = self.file.buffers.values().filter_map(|buffer| buffer.golden.as_ref());
+        goldens.any(|golden| matches!(golden.source, DataSource::Recorded))
     }
 
     /// Whether any formula or `{name}` in the file reads this parameter.
