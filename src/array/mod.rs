@@ -5,13 +5,15 @@ mod dtype;
 mod file;
 mod layout;
 mod minifloat;
+mod npy;
 mod tensor;
 
 pub use bytes::{Bytes, Contents};
 pub use dtype::{Class, Dtype, UnknownDtype};
-pub use file::{FileError, ReadOptions, read, write_npy};
+pub use file::{FileError, Format, Problem, ReadOptions, members, read};
 pub use layout::{Element, Field, Layout, LayoutError, Record};
 pub use minifloat::Minifloat;
+pub use npy::write_npy;
 pub use tensor::{Tensor, WrongLength};
 
 #[cfg(target_endian = "big")]

@@ -1,9 +1,37 @@
 //! Verdicts, statistics and patterns. It knows nothing of how the bytes were made.
 
-use serde::{Deserialize, Serialize};
+mod advice;
+mod bitmap;
+mod block;
+mod column;
+mod exact;
+mod judge;
+mod limits;
+mod map;
+mod mismatch;
+mod pattern;
+mod poison;
+mod scalar;
+mod sort;
+mod survey;
+mod unordered;
+mod vector;
+mod weak;
 
-use crate::array::{Contents, Layout, Tensor};
-use crate::tolerance::{Tolerance, Unordered};
+pub use advice::short;
+pub use column::Column;
+use column::all_chunks;
+use judge::Judge;
+pub use map::{Cell, Grid, HeatMap, Plane, Sketch};
+use mismatch::Failure;
+pub use mismatch::{Mismatch, NonFinite, Sample, coordinates};
+pub use pattern::Pattern;
+pub use poison::{blind_poisons, still_poisoned};
+pub use scalar::Scalar;
+pub use weak::Weakness;
+
+use crate::array::{Contents, Tensor};
+use crate::tolerance::{Rule, Tolerance, Unordered};
 
 /// What a buffer must hold.
 #[derive(Clone, Debug)]
@@ -29,19 +57,6 @@ pub enum Verdict {
     Fail(Vec<Mismatch>),
 }
 
-/// Everything that is known about one wrong buffer or field.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mismatch {
-    pub field: Option<String>,
-    /// Wrong elements, the unwritten ones included.
-    pub count: u64,
-    pub unwritten: u64,
-}
-
-/// How a trivial output would pass. It displays as the cause and the remedy.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Weakness {}
-
 impl Expectation {
     /// Every part under one tolerance, with no mask.
     pub fn uniform(golden: Tensor, tolerance: &Tolerance) -> Self {
@@ -50,35 +65,89 @@ impl Expectation {
     }
 
     /// `actual` has the golden's layout. Wrong elements that still equal `poison` count as unwritten.
-    pub fn compare(&self, _actual: &Tensor, _poison: Option<&Contents>) -> Verdict {
-        todo!()
+    pub fn compare(&self, actual: &Tensor, poison: Option<&Contents>) -> Verdict {
+        if self.is_identical(actual) {
+            return Verdict::Pass { tolerance_used: 0.0 };
+        }
+        let layout = self.golden.layout();
+        // Sorting moves elements away from their own poison, which does no harm if it is the same everywhere.
+        let poison =
+            poison.filter(|poison| self.unordered.is_none() || matches!(poison, Contents::Repeated(_)));
+        let (judges, columns) = self.line_up(actual);
+        let (mut tolerance_used, mut mismatches) = (0.0, Vec::new());
+        for (part, (field, _, shape)) in layout.parts().into_iter().enumerate() {
+            if let Some(used) = judges[part].tolerance_used(&columns[part]) {
+                tolerance_used = used.max(tolerance_used);
+                continue;
+            }
+            let poison = poison.map(|poison| Column::of_contents(layout, poison, part));
+            let failure = Failure::new(&judges[part], &columns[part], &shape, poison.as_ref());
+            let default_rule = matches!(self.parts[part].tolerance.rule, Rule::Default);
+            mismatches.push(failure.describe(field, default_rule, self.unordered.is_some()));
+        }
+        if mismatches.is_empty() { Verdict::Pass { tolerance_used } } else { Verdict::Fail(mismatches) }
     }
 
     /// The verdict alone, stopping at the first wrong element.
-    pub fn accepts(&self, _actual: &Tensor) -> bool {
-        todo!()
+    pub fn accepts(&self, actual: &Tensor) -> bool {
+        self.is_identical(actual) || {
+            let (judges, columns) = self.line_up(actual);
+            judges.iter().zip(&columns).all(|(judge, column)| judge.accepts(column))
+        }
     }
 
     /// Initial contents of which no element can pass, whatever its golden and its tolerance. `None` where
     /// there are no such contents, as for an unordered buffer whose golden holds every value of its dtype.
     pub fn poison(&self) -> Option<Contents> {
-        todo!()
+        poison::choose(self.golden.layout(), &self.judges(Judge::unscaled), self.unordered.is_some())
     }
 
     /// Whether all zeros, `initial` or one constant would pass although the golden differs from them, or the
     /// mask leaves nothing to compare. It runs for every output of every check, so it must stop early.
-    pub fn weakness(&self, _initial: Option<&Tensor>) -> Option<Weakness> {
-        todo!()
+    pub fn weakness(&self, initial: Option<&Tensor>) -> Option<Weakness> {
+        let judges = self.judges(Judge::unscaled);
+        if self.golden.layout().count() == 0 {
+            return None;
+        } else if judges.iter().all(|judge| judge.first_compared().is_none()) {
+            return Some(Weakness::NothingCompared);
+        }
+        for (part, (field, ..)) in self.golden.layout().parts().into_iter().enumerate() {
+            let initial = initial.map(|initial| Column::of(initial, part));
+            let weakness = |judge: &Judge| weak::of_part(judge, initial.as_ref(), field);
+            // The unscaled judge accepts more, so what it finds sound needs no pass over the golden.
+            let found = weakness(&judges[part])
+                .and_then(|_| weakness(&Judge::new(&self.golden, part, &self.parts[part])));
+            if found.is_some() {
+                return found;
+            }
+        }
+        let initial = initial.filter(|_| self.unordered.is_some())?;
+        let differs = |(part, judge): (usize, &Judge)| !judge.exact().accepts(&Column::of(initial, part));
+        (judges.iter().enumerate().any(differs) && self.accepts(initial))
+            .then_some(Weakness::Initial { field: None })
     }
-}
 
-/// Two poisons for a buffer with no golden to avoid. They differ in every element, so an element that holds
-/// the first after one run and the second after another was not written.
-pub fn blind_poisons(_layout: &Layout) -> [Contents; 2] {
-    todo!()
-}
+    fn is_identical(&self, actual: &Tensor) -> bool {
+        assert_eq!(actual.layout(), self.golden.layout(), "only arrays of one layout can be compared");
+        let (actual, golden) = (actual.bytes(), self.golden.bytes());
+        all_chunks(golden.len(), &|chunk| actual[chunk.clone()] == golden[chunk])
+    }
 
-/// The flat indices of the elements of `actual` (records, if any field is) that still equal `poison`, ascending.
-pub fn still_poisoned(_actual: &Tensor, _poison: &Contents) -> Vec<usize> {
-    todo!()
+    fn judges(&self, judge: fn(&Tensor, usize, &PartExpectation) -> Judge) -> Vec<Judge> {
+        self.parts
+            .iter()
+            .enumerate()
+            .map(|(part, expectation)| judge(&self.golden, part, expectation))
+            .collect()
+    }
+
+    /// Each part's judge and actual elements, in the order in which they are compared.
+    fn line_up(&self, actual: &Tensor) -> (Vec<Judge>, Vec<Column>) {
+        let mut judges = self.judges(Judge::new);
+        let mut columns: Vec<Column> = (0..judges.len()).map(|part| Column::of(actual, part)).collect();
+        if let Some(unordered) = self.unordered {
+            unordered::align(&mut judges, &mut columns, self.golden.shape(), unordered);
+        }
+        (judges, columns)
+    }
 }

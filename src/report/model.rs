@@ -32,6 +32,7 @@ pub struct RunResult {
     /// The case file, from the project's root.
     pub file: String,
     /// The values of the parameters that differ among the case's variants.
+    #[serde(with = "super::json::plain_params")]
     pub params: Params,
     /// The size of the variant's buffers, by which the smallest failure is chosen.
     pub bytes: u64,
@@ -70,7 +71,7 @@ pub struct Finding {
     pub location: Option<Location>,
     #[serde(flatten)]
     pub mismatch: Option<Box<Mismatch>>,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "super::json::access_if_any")]
     pub access: Option<Access>,
     /// Where the wrong output was saved, from the project's root.
     pub saved: Option<String>,
@@ -86,7 +87,19 @@ pub struct StepTiming {
     pub runs: usize,
     pub gb_per_second: Option<f64>,
     pub gflop_per_second: Option<f64>,
+    #[serde(serialize_with = "super::json::finite_values")]
     pub counters: indexmap::IndexMap<String, f64>,
+}
+
+impl RunResult {
+    /// `<case>/<variant>`, or the case alone if it is broken.
+    pub fn id(&self) -> String {
+        if self.variant.is_empty() { self.case.clone() } else { format!("{}/{}", self.case, self.variant) }
+    }
+
+    pub fn is_bad(&self) -> bool {
+        matches!(self.status, Status::Fail | Status::Error)
+    }
 }
 
 impl Finding {
@@ -95,8 +108,9 @@ impl Finding {
     }
 
     /// `kind` is `mismatch`, `unwritten`, `input_changed` or `flaky`; the message is worded to suit it.
-    pub fn from_mismatch(_kind: FindingKind, _buffer: &str, _mismatch: Mismatch) -> Self {
-        todo!()
+    pub fn from_mismatch(kind: FindingKind, buffer: &str, mismatch: Mismatch) -> Self {
+        let plain = Self::new(kind, super::explain::summary(kind, buffer, &mismatch));
+        Self { buffer: Some(buffer.to_owned()), mismatch: Some(Box::new(mismatch)), ..plain }
     }
 }
 

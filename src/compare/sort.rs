@@ -1,0 +1,53 @@
+//! Sorts real scalars as plain integers of their own width.
+
+use bytemuck::Pod;
+use num_traits::{AsPrimitive, PrimInt};
+use rayon::prelude::*;
+
+use super::column::{CHUNK, Column};
+use super::scalar::{is_inexact, mantissa_bits};
+use crate::array::{Bytes, Class, Dtype};
+
+/// Each run of `lane` elements in ascending order, with NaN of either sign last.
+pub fn sorted_lanes(column: &Column, lane: usize) -> Column {
+    let mut scratch = Vec::new();
+    let (bytes, dtype) = (column.read(0..column.len, &mut scratch), column.dtype);
+    let sorted = match dtype.unpacked_size() {
+        1 => sort::<u8>(bytes, dtype, lane),
+        2 => sort::<u16>(bytes, dtype, lane),
+        4 => sort::<u32>(bytes, dtype, lane),
+        _ => sort::<u64>(bytes, dtype, lane),
+    };
+    Column::unpacked(dtype, sorted)
+}
+
+fn sort<T>(bytes: &[u8], dtype: Dtype, lane: usize) -> Bytes
+where
+    T: Pod + PrimInt + Send + Sync + AsPrimitive<u64>,
+    u64: AsPrimitive<T>,
+{
+    let all = u64::MAX >> (64 - dtype.bits());
+    let sign = if matches!(dtype.class(), Class::Signed | Class::Float) { all / 2 + 1 } else { 0 };
+    let negative_flip = if is_inexact(dtype) { all } else { sign };
+    // Flipping puts the negative NaNs first, and a wrapping subtraction takes them to the end.
+    let negative_nans = match dtype.minifloat() {
+        Some(format) => sign - 1 - u64::from(format.largest) - u64::from(format.has_infinity()),
+        None if is_inexact(dtype) => (1 << mantissa_bits(dtype)) - 1,
+        None => 0,
+    };
+    let mut values: Vec<T> = bytemuck::pod_collect_to_vec(bytes);
+    for value in &mut values {
+        let bits: u64 = value.as_();
+        *value = ((bits ^ if bits & sign == 0 { sign } else { negative_flip }).wrapping_sub(negative_nans)
+            & all)
+            .as_();
+    }
+    for lane in values.chunks_mut(lane.max(1)) {
+        if lane.len() > CHUNK { lane.par_sort_unstable() } else { lane.sort_unstable() }
+    }
+    for value in &mut values {
+        let key = value.as_().wrapping_add(negative_nans) & all;
+        *value = (key ^ if key & sign == 0 { negative_flip } else { sign }).as_();
+    }
+    values.into()
+}
