@@ -41,17 +41,22 @@ impl Checker {
                 let may_skip = self.options.runner.is_none() && self.runners.may_lack_device(kind, cause);
                 let without_device = |trial: &&Trial| match results::begin(&trial.variant, Some(kind)) {
                     result if may_skip => results::skip(result, cause.to_string(), &self.options),
-                    result => RunResult { findings: vec![Finding::new(FindingKind::NoDevice, cause)], ..result },
+                    result => {
+                        RunResult { findings: vec![Finding::new(FindingKind::NoDevice, cause)], ..result }
+                    }
                 };
                 trials.iter().map(without_device).map(Either::Right).collect()
             }
         };
-        let mut attempts = all.iter_mut().filter_map(|attempted| attempted.as_mut().left()).map(Box::as_mut).collect_vec();
+        let mut attempts =
+            all.iter_mut().filter_map(|attempted| attempted.as_mut().left()).map(Box::as_mut).collect_vec();
         let options = &self.options;
         self.round(kind, &mut attempts, |attempt| Some(attempt.first_job(options.time)), Attempt::take_first);
         self.round(kind, &mut attempts, Attempt::second_poison_job, Attempt::take_second_poison);
         for run in (2..).take(options.extra_runs) {
-            self.round(kind, &mut attempts, Attempt::repeat_job, |attempt, outcome| attempt.take_repeat(run, outcome));
+            self.round(kind, &mut attempts, Attempt::repeat_job, |attempt, outcome| {
+                attempt.take_repeat(run, outcome)
+            });
         }
         if options.sanitize {
             self.round(kind, &mut attempts, Attempt::sanitizer_job, Attempt::take_sanitized);
@@ -78,10 +83,19 @@ impl Checker {
                 let mut files_read = lock(&self.files_read);
                 let files = files_read.entry(trial.variant.id()).or_default();
                 *files = files.drain(..).chain(files_of(&plan.program)).unique().collect();
-                Either::Left(Box::new(Attempt { trial, plan, result, first: Outcome::default(), is_flaky: false }))
+                Either::Left(Box::new(Attempt {
+                    trial,
+                    plan,
+                    result,
+                    first: Outcome::default(),
+                    is_flaky: false,
+                }))
             }
             Ok(Planned::Skip(reason)) => Either::Right(results::skip(result, reason, &self.options)),
-            Err(error) => Either::Right(RunResult { findings: vec![from_diagnostic(FindingKind::BadCase, &error)], ..result }),
+            Err(error) => Either::Right(RunResult {
+                findings: vec![from_diagnostic(FindingKind::BadCase, &error)],
+                ..result
+            }),
         }
     }
 
@@ -92,7 +106,8 @@ impl Checker {
         job: impl Fn(&Attempt<'a>) -> Option<Job>,
         take: impl Fn(&mut Attempt<'a>, Outcome) + Sync,
     ) {
-        let (jobs, runs): (Vec<_>, Vec<_>) = attempts.iter_mut().filter_map(|attempt| Some((job(attempt)?, attempt))).unzip();
+        let (jobs, runs): (Vec<_>, Vec<_>) =
+            attempts.iter_mut().filter_map(|attempt| Some((job(attempt)?, attempt))).unzip();
         let started = Instant::now();
         let outcomes = self.runners.run(kind, &jobs);
         // Jobs share a submission, so only their mean time is known.
@@ -106,8 +121,11 @@ impl Checker {
     /// Gives an attempt its status, and keeps the wrong outputs of one that failed.
     pub(super) fn conclude(&self, mut attempt: Attempt) -> RunResult {
         attempt.result.findings.extend(attempt.trial.weaknesses());
-        for finding in attempt.result.findings.iter_mut().filter(|finding| finding.kind == FindingKind::Binding) {
-            let runner_span = attempt.result.runner.map(|runner| attempt.trial.variant.case.runner_span(runner));
+        for finding in
+            attempt.result.findings.iter_mut().filter(|finding| finding.kind == FindingKind::Binding)
+        {
+            let runner_span =
+                attempt.result.runner.map(|runner| attempt.trial.variant.case.runner_span(runner));
             finding.location = finding.location.take().or(runner_span.map(|span| span.location()));
         }
         results::conclude(&mut attempt.result, &attempt.plan.expected_failures, &self.options);
@@ -120,17 +138,20 @@ impl Checker {
     }
 
     fn save_outputs(&self, attempt: &mut Attempt) -> std::io::Result<()> {
-        let Attempt { trial, result: RunResult { findings, runner: Some(runner), .. }, first, .. } = attempt else {
+        let Attempt { trial, result: RunResult { findings, runner: Some(runner), .. }, first, .. } = attempt
+        else {
             return Ok(());
         };
         for (buffer, actual) in trial.buffers().iter().zip(trial.actuals(first)) {
             let is_about_values = |finding: &&mut Finding| {
                 use FindingKind::{InputChanged, Mismatch, Unwritten};
-                finding.buffer.as_ref() == Some(&buffer.name) && matches!(finding.kind, Mismatch | Unwritten | InputChanged)
+                finding.buffer.as_ref() == Some(&buffer.name)
+                    && matches!(finding.kind, Mismatch | Unwritten | InputChanged)
             };
             let findings = findings.iter_mut().filter(is_about_values).collect_vec();
             let Some(actual) = actual.filter(|_| !findings.is_empty()) else { continue };
-            let folder = self.project.state_dir("failed")?.join(&trial.variant.case.name).join(&trial.variant.folder);
+            let folder =
+                self.project.state_dir("failed")?.join(&trial.variant.case.name).join(&trial.variant.folder);
             let path = folder.join(format!("{}.{runner}.npy", buffer.name));
             fs::create_dir_all(folder)?;
             write_npy(&path, &actual)?;
@@ -188,7 +209,8 @@ impl Attempt<'_> {
         let (first_passed, passed) = (self.trial.accepts(&self.first), self.trial.accepts(&outcome));
         if findings.is_empty() && first_passed != passed {
             let (good, bad) = if passed { (run, 1) } else { (1, run) };
-            findings.push(Finding::new(FindingKind::Flaky, format!("run {good} passed and run {bad} failed")));
+            findings
+                .push(Finding::new(FindingKind::Flaky, format!("run {good} passed and run {bad} failed")));
         }
         if first_passed && !passed {
             self.result.findings.extend(self.trial.judge(&outcome).findings);
@@ -202,12 +224,18 @@ impl Attempt<'_> {
     /// On CUDA the sanitizer also tells where an illegal access happened.
     fn sanitizer_job(&self) -> Option<Job> {
         let crashed_on_cuda = matches!(self.plan.program, Program::Cuda(_))
-            && self.first.faults.iter().any(|fault| matches!(fault.kind, FindingKind::Crash | FindingKind::OutOfBounds));
-        (self.gave_values() || crashed_on_cuda).then(|| self.trial.job(&self.plan, Mode { sanitize: true, ..Mode::default() }))
+            && self
+                .first
+                .faults
+                .iter()
+                .any(|fault| matches!(fault.kind, FindingKind::Crash | FindingKind::OutOfBounds));
+        (self.gave_values() || crashed_on_cuda)
+            .then(|| self.trial.job(&self.plan, Mode { sanitize: true, ..Mode::default() }))
     }
 
     fn take_sanitized(&mut self, outcome: Outcome) {
-        let is_new = |finding: &Finding| self.result.findings.iter().all(|known| known.message != finding.message);
+        let is_new =
+            |finding: &Finding| self.result.findings.iter().all(|known| known.message != finding.message);
         let findings = outcome.faults.into_iter().map(Finding::from).filter(is_new).collect_vec();
         self.result.findings.splice(..0, findings);
         self.result.notes.extend(outcome.notes);
@@ -218,9 +246,11 @@ impl Attempt<'_> {
 fn files_of(program: &Program) -> Vec<PathBuf> {
     match program {
         Program::Wgpu(launches) => launches.iter().flat_map(|launch| launch.kernel.files.clone()).collect(),
-        Program::Cuda(launches) => {
-            launches.iter().flat_map(|launch| launch.kernel.files.iter().chain(&launch.include)).cloned().collect()
-        }
+        Program::Cuda(launches) => launches
+            .iter()
+            .flat_map(|launch| launch.kernel.files.iter().chain(&launch.include))
+            .cloned()
+            .collect(),
         Program::Exec(launches) => launches
             .iter()
             .flat_map(|launch| launch.command.iter().map(|word| launch.case_dir.join(word)))

@@ -56,7 +56,8 @@ impl<'a> Queue<'a> {
         let (store, variants, seed) = (self.store, self.variants, self.seed);
         self.opened.par_extend(positions.into_par_iter().map(|position| {
             let variant = variants[position];
-            let goldens = seed.map_or_else(|| store.open(variant), |seed| store.generate_in_memory(variant, seed));
+            let goldens =
+                seed.map_or_else(|| store.open(variant), |seed| store.generate_in_memory(variant, seed));
             Opened { position, variant, goldens }
         }));
     }
@@ -64,7 +65,13 @@ impl<'a> Queue<'a> {
 
 impl Checker {
     /// Each variant's results. With a `seed`, the data is made afresh in memory.
-    pub(super) fn in_batches(&self, store: &Store, variants: &[&Variant], seed: Option<u64>, progress: Progress) -> Vec<Vec<RunResult>> {
+    pub(super) fn in_batches(
+        &self,
+        store: &Store,
+        variants: &[&Variant],
+        seed: Option<u64>,
+        progress: Progress,
+    ) -> Vec<Vec<RunResult>> {
         let queue = Mutex::new(Queue { store, variants, seed, next: 0, opened: VecDeque::new() });
         let all = Mutex::new(vec![Vec::new(); variants.len()]);
         let next_batch = || lock(&queue).next_batch();
@@ -97,7 +104,10 @@ impl Checker {
         let hash = || {
             let large = trials.par_iter().filter(|(_, trial)| byte_len(&trial.goldens) >= HASH_WHILE_RUNNING);
             let damaged = large.filter_map(|(position, trial)| {
-                Some((*position, results::error(&trial.variant, from_store_error(&trial.goldens.verify().err()?))))
+                Some((
+                    *position,
+                    results::error(&trial.variant, from_store_error(&trial.goldens.verify().err()?)),
+                ))
             });
             damaged.collect::<Vec<_>>()
         };
@@ -114,16 +124,25 @@ impl Checker {
 
     fn run_on(&self, kind: RunnerKind, trials: &[(usize, Trial)]) -> Vec<(usize, RunResult)> {
         let has_runner = |(_, trial): &&(usize, Trial)| self.runners_of(&trial.variant).contains(&kind);
-        let (positions, trials): (Vec<_>, Vec<_>) = trials.iter().filter(has_runner).map(|(position, trial)| (*position, trial)).unzip();
+        let (positions, trials): (Vec<_>, Vec<_>) =
+            trials.iter().filter(has_runner).map(|(position, trial)| (*position, trial)).unzip();
         let attempts = self.attempt(kind, &trials).into_par_iter();
         let results = attempts.map(|attempted| attempted.right_or_else(|attempt| self.conclude(*attempt)));
         positions.into_par_iter().zip(results).collect()
     }
 }
 
-fn prepare(variant: &Variant, goldens: Result<Goldens, StoreError>, seed: Option<u64>) -> Result<Trial, Box<Finding>> {
+fn prepare(
+    variant: &Variant,
+    goldens: Result<Goldens, StoreError>,
+    seed: Option<u64>,
+) -> Result<Trial, Box<Finding>> {
     if variant.case.runners().next().is_none() {
-        let error = variant.case.top().error("this case has no kernel to run").help("add a [wgpu], [cuda] or [exec] table");
+        let error = variant
+            .case
+            .top()
+            .error("this case has no kernel to run")
+            .help("add a [wgpu], [cuda] or [exec] table");
         return Err(from_diagnostic(FindingKind::BadCase, &error).into());
     }
     let goldens = goldens.map_err(|error| from_store_error(&error))?;

@@ -20,7 +20,13 @@ pub struct Fuzz {
 impl Checker {
     /// A case stops at the first seed that fails it. All its variants run on that seed, so the smallest
     /// failing one is among the results.
-    pub(super) fn fuzz(&self, store: &Store, variants: Vec<&Variant>, fuzz: Fuzz, progress: Progress) -> Vec<RunResult> {
+    pub(super) fn fuzz(
+        &self,
+        store: &Store,
+        variants: Vec<&Variant>,
+        fuzz: Fuzz,
+        progress: Progress,
+    ) -> Vec<RunResult> {
         let recorded = |variant: &&Variant| {
             let reason = "a recorded golden cannot be made for another seed".to_owned();
             let skip = || results::skip(results::begin(variant, None), reason, &self.options);
@@ -29,12 +35,18 @@ impl Checker {
         let mut kept = variants.iter().map(recorded).collect_vec();
         let mut live = kept.iter().positions(Vec::is_empty).collect_vec();
         for seed in (0..fuzz.count).map(|offset| fuzz.first.wrapping_add(offset)) {
-            let round = self.in_batches(store, &live.iter().map(|&index| variants[index]).collect_vec(), Some(seed), progress);
+            let round = self.in_batches(
+                store,
+                &live.iter().map(|&index| variants[index]).collect_vec(),
+                Some(seed),
+                progress,
+            );
             let mut failed_cases = HashSet::new();
             for (&index, results) in live.iter().zip(round) {
                 // Data that is weak by chance says nothing of the kernel; it stands only if no seed does better.
                 if kept[index].is_empty() || !results.iter().any(is_only_weak) {
-                    kept[index] = results.into_iter().map(|result| RunResult { seed: Some(seed), ..result }).collect();
+                    kept[index] =
+                        results.into_iter().map(|result| RunResult { seed: Some(seed), ..result }).collect();
                 }
                 if kept[index].iter().any(|result| is_bad(result) && !is_only_weak(result)) {
                     failed_cases.insert(&variants[index].case.name);
@@ -45,7 +57,10 @@ impl Checker {
                 break;
             }
         }
-        kept.into_iter().flatten().update(|result| result.seed = result.seed.filter(|_| is_bad(result))).collect()
+        kept.into_iter()
+            .flatten()
+            .update(|result| result.seed = result.seed.filter(|_| is_bad(result)))
+            .collect()
     }
 }
 

@@ -36,7 +36,8 @@ impl Failures {
 
     /// Leaves the failures alone selected, and turns on the flags that found them.
     pub fn narrow(&self, suite: &mut Suite, options: &mut Options) {
-        let find = |variant: &Variant| self.0.get(&variant.id()).or(self.0.get(&format!("{}/", variant.case.name)));
+        let find =
+            |variant: &Variant| self.0.get(&variant.id()).or(self.0.get(&format!("{}/", variant.case.name)));
         suite.selected.retain(|variant| find(variant).is_some());
         suite.other_shards.retain(|variant| find(variant).is_some());
         for conditions in suite.selected.iter().filter_map(find) {
@@ -46,7 +47,12 @@ impl Failures {
     }
 
     /// Takes in a run's results, and deletes the saved outputs of variants that no longer fail.
-    pub fn update(project: &Project, variants: &[Variant], results: &[RunResult], options: &Options) -> io::Result<()> {
+    pub fn update(
+        project: &Project,
+        variants: &[Variant],
+        results: &[RunResult],
+        options: &Options,
+    ) -> io::Result<()> {
         let before = Self::load(project);
         let mut after = before.clone();
         let id = |result: &RunResult| format!("{}/{}", result.case, result.variant);
@@ -61,7 +67,10 @@ impl Failures {
             return Ok(());
         }
         let folder = project.state_dir(FOLDER)?;
-        for mended in variants.iter().filter(|variant| before.0.contains_key(&variant.id()) && !after.0.contains_key(&variant.id())) {
+        for mended in variants
+            .iter()
+            .filter(|variant| before.0.contains_key(&variant.id()) && !after.0.contains_key(&variant.id()))
+        {
             // Not every failure saves an output.
             let _ = fs::remove_dir_all(folder.join(&mended.case.name).join(&mended.folder));
         }

@@ -41,7 +41,9 @@ impl Trial {
         let mut judgement = Judgement::default();
         judgement.findings.extend(outcome.faults.iter().cloned().map(Finding::from));
         let actuals = self.actuals(outcome);
-        for (index, buffer) in self.buffers().iter().enumerate().filter(|(_, buffer)| buffer.role != Role::Scratch) {
+        for (index, buffer) in
+            self.buffers().iter().enumerate().filter(|(_, buffer)| buffer.role != Role::Scratch)
+        {
             match &actuals[index] {
                 Some(actual) => self.judge_buffer(index, actual, &mut judgement),
                 // No verdict may rest on a buffer that was never seen.
@@ -52,7 +54,12 @@ impl Trial {
                 None => {}
             }
         }
-        if self.buffers().iter().zip(&actuals).all(|(buffer, actual)| actual.is_some() || buffer.role == Role::Scratch) {
+        if self
+            .buffers()
+            .iter()
+            .zip(&actuals)
+            .all(|(buffer, actual)| actual.is_some() || buffer.role == Role::Scratch)
+        {
             judgement.findings.extend(self.verify(&actuals));
         }
         judgement
@@ -64,11 +71,14 @@ impl Trial {
     }
 
     pub(super) fn accepts_buffers(&self, actuals: &Actuals) -> bool {
-        let accepts = |(index, actual): (usize, &Option<Tensor>)| match (actual, &self.checks[index].expectation) {
-            (None, _) => self.buffers()[index].role == Role::Scratch,
-            (Some(actual), Some(expectation)) => expectation.accepts(actual),
-            (Some(actual), None) => self.changed_input(index, actual).is_none_or(|input| input.accepts(actual)),
-        };
+        let accepts =
+            |(index, actual): (usize, &Option<Tensor>)| match (actual, &self.checks[index].expectation) {
+                (None, _) => self.buffers()[index].role == Role::Scratch,
+                (Some(actual), Some(expectation)) => expectation.accepts(actual),
+                (Some(actual), None) => {
+                    self.changed_input(index, actual).is_none_or(|input| input.accepts(actual))
+                }
+            };
         actuals.iter().enumerate().all(accepts) && self.verify(actuals).is_empty()
     }
 
@@ -80,18 +90,28 @@ impl Trial {
         let Some(expectation) = &check.expectation else { return };
         let is_sure_poison = buffer.role == Role::Output && check.second_poison.is_none();
         match expectation.compare(actual, Some(&check.initial).filter(|_| is_sure_poison)) {
-            Verdict::Pass { tolerance_used } => judgement.tolerance_used.push((buffer.name.clone(), tolerance_used)),
-            Verdict::Fail(parts) => judgement.findings.extend(parts.into_iter().flat_map(|part| findings(&buffer.name, part))),
+            Verdict::Pass { tolerance_used } => {
+                judgement.tolerance_used.push((buffer.name.clone(), tolerance_used))
+            }
+            Verdict::Fail(parts) => {
+                judgement.findings.extend(parts.into_iter().flat_map(|part| findings(&buffer.name, part)))
+            }
         }
     }
 
     /// What an input should still hold, if its bytes are no longer those.
     fn changed_input(&self, index: usize, actual: &Tensor) -> Option<Expectation> {
         const CHUNK: usize = 1 << 20;
-        let init = self.goldens.buffers[index].init.as_ref().filter(|_| self.buffers()[index].role == Role::Input)?;
+        let init = self.goldens.buffers[index]
+            .init
+            .as_ref()
+            .filter(|_| self.buffers()[index].role == Role::Input)?;
         let (before, after) = (&init.bytes()[..], &actual.bytes()[..]);
-        let same = std::ptr::eq(before, after) || before.par_chunks(CHUNK).zip(after.par_chunks(CHUNK)).all(|(a, b)| a == b);
-        (!same).then(|| Expectation::uniform(init.clone(), &Tolerance { rule: Rule::Bits, flush_denormals: false }))
+        let same = std::ptr::eq(before, after)
+            || before.par_chunks(CHUNK).zip(after.par_chunks(CHUNK)).all(|(a, b)| a == b);
+        (!same).then(|| {
+            Expectation::uniform(init.clone(), &Tolerance { rule: Rule::Bits, flush_denormals: false })
+        })
     }
 
     /// Elements that held the first poison after one run and the second after another.
@@ -107,12 +127,20 @@ impl Trial {
             }
             for mask in check.parts.iter().filter_map(|part| part.mask.as_ref()) {
                 let per_element = mask.bytes().len() / buffer.layout.count().max(1);
-                unwritten.retain(|element| mask.bytes()[element * per_element..][..per_element].iter().all(|&kept| kept != 0));
+                unwritten.retain(|element| {
+                    mask.bytes()[element * per_element..][..per_element].iter().all(|&kept| kept != 0)
+                });
             }
             let first = coordinates(*unwritten.first()?, &buffer.layout.shape);
             let (count, total) = (unwritten.len(), buffer.layout.count());
-            let message = format!("{count} of the {total} elements of `{}` were never written; the first is at {first:?}", buffer.name);
-            Some(Finding { buffer: Some(buffer.name.clone()), ..Finding::new(FindingKind::Unwritten, message) })
+            let message = format!(
+                "{count} of the {total} elements of `{}` were never written; the first is at {first:?}",
+                buffer.name
+            );
+            Some(Finding {
+                buffer: Some(buffer.name.clone()),
+                ..Finding::new(FindingKind::Unwritten, message)
+            })
         };
         (0..self.checks.len()).filter_map(finding).collect()
     }
@@ -131,10 +159,17 @@ impl Trial {
     }
 }
 
-pub(super) fn differences(kind: FindingKind, buffer: &str, expectation: &Expectation, actual: &Tensor) -> Vec<Finding> {
+pub(super) fn differences(
+    kind: FindingKind,
+    buffer: &str,
+    expectation: &Expectation,
+    actual: &Tensor,
+) -> Vec<Finding> {
     match expectation.compare(actual, None) {
         Verdict::Pass { .. } => Vec::new(),
-        Verdict::Fail(parts) => parts.into_iter().map(|part| Finding::from_mismatch(kind, buffer, part)).collect(),
+        Verdict::Fail(parts) => {
+            parts.into_iter().map(|part| Finding::from_mismatch(kind, buffer, part)).collect()
+        }
     }
 }
 
@@ -147,7 +182,10 @@ fn findings(buffer: &str, mismatch: Mismatch) -> Vec<Finding> {
     let mut findings = vec![Finding::from_mismatch(FindingKind::Mismatch, buffer, mismatch)];
     if unwritten > 0 {
         let message = format!("{unwritten} of the wrong elements of `{buffer}` were never written");
-        findings.push(Finding { buffer: Some(buffer.to_owned()), ..Finding::new(FindingKind::Unwritten, message) });
+        findings.push(Finding {
+            buffer: Some(buffer.to_owned()),
+            ..Finding::new(FindingKind::Unwritten, message)
+        });
     }
     findings
 }

@@ -32,14 +32,17 @@ pub fn add_to(result: &mut RunResult, plan: &Plan, measurements: &[StepMeasureme
             Err(cause) => result.notes.push(format!("the bound on {metric} was not checked: {cause}")),
         }
     }
-    result.timings = timings.into_iter().filter(|timing| timing.runs > 0 || !timing.counters.is_empty()).collect();
+    result.timings =
+        timings.into_iter().filter(|timing| timing.runs > 0 || !timing.counters.is_empty()).collect();
 }
 
 fn timing(plan: &Plan, step: usize, measurements: &[StepMeasurement]) -> StepTiming {
     let own = || measurements.iter().filter(|measurement| measurement.step == step);
-    let seconds = own().flat_map(|measurement| &measurement.seconds).copied().sorted_by(f64::total_cmp).collect_vec();
+    let seconds =
+        own().flat_map(|measurement| &measurement.seconds).copied().sorted_by(f64::total_cmp).collect_vec();
     let median = quantile(&seconds, 0.5);
-    let billions_per_second = |work: Option<f64>| Some(work? / median.filter(|&seconds| seconds > 0.0)? / 1e9);
+    let billions_per_second =
+        |work: Option<f64>| Some(work? / median.filter(|&seconds| seconds > 0.0)? / 1e9);
     let counters = own().flat_map(|measurement| &measurement.counters);
     StepTiming {
         step: step + 1,
@@ -49,7 +52,9 @@ fn timing(plan: &Plan, step: usize, measurements: &[StepMeasurement]) -> StepTim
         gb_per_second: billions_per_second(plan.work[step].bytes),
         gflop_per_second: billions_per_second(plan.work[step].flops),
         counters: counters
-            .filter_map(|(name, value)| Some((name.clone(), value.clone().ok().filter(|value| value.is_finite())?)))
+            .filter_map(|(name, value)| {
+                Some((name.clone(), value.clone().ok().filter(|value| value.is_finite())?))
+            })
             .collect(),
     }
 }

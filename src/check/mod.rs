@@ -70,7 +70,8 @@ impl Checker {
         let started = Instant::now();
         let broken = suite.broken.iter().filter(|case| case.selected).map(results::broken_case);
         let results = broken.chain(self.check(&suite.selected, progress)).collect();
-        let all_shards = suite.selected.iter().chain(&suite.other_shards).filter(|variant| self.concerns(variant));
+        let all_shards =
+            suite.selected.iter().chain(&suite.other_shards).filter(|variant| self.concerns(variant));
         let ids = all_shards.map(Variant::id).sorted_unstable().collect_vec();
         Report {
             shard,

@@ -26,14 +26,21 @@ impl Checker {
     /// The recorded goldens of `variant` that would change, from the first runner that can run it. The error
     /// is the result of a run that may not be recorded.
     pub fn candidates(&self, store: &Store, variant: &Variant) -> Result<Vec<Candidate>, Box<RunResult>> {
-        let goldens = store.open_for_recording(variant).and_then(|goldens| goldens.verify().map(|()| goldens));
+        let goldens =
+            store.open_for_recording(variant).and_then(|goldens| goldens.verify().map(|()| goldens));
         let goldens = goldens.map_err(|error| results::error(variant, from_store_error(&error)))?;
-        let recorded = goldens.resolved.buffers.iter().positions(|buffer| matches!(buffer.golden, Some(Data::Recorded(_)))).collect_vec();
+        let recorded = goldens
+            .resolved
+            .buffers
+            .iter()
+            .positions(|buffer| matches!(buffer.golden, Some(Data::Recorded(_))))
+            .collect_vec();
         let with_goldens = |outputs: &[Option<Tensor>]| {
             let mut goldens: Goldens = goldens.clone();
             recorded.iter().for_each(|&index| goldens.buffers[index].golden = outputs[index].clone());
-            Trial::new(variant, goldens, None)
-                .map_err(|error| Box::new(results::error(variant, from_diagnostic(FindingKind::BadCase, &error))))
+            Trial::new(variant, goldens, None).map_err(|error| {
+                Box::new(results::error(variant, from_diagnostic(FindingKind::BadCase, &error)))
+            })
         };
         let blind = with_goldens(&vec![None; goldens.buffers.len()])?;
         let attempt = self.clean_attempt(&blind)?;
@@ -43,12 +50,18 @@ impl Checker {
         let stored = with_goldens(&goldens.buffers.iter().map(|data| data.golden.clone()).collect_vec())?;
         let candidate = |&index: &usize| {
             let output = outputs[index].clone()?;
-            let changes = match stored.checks[index].expectation.as_ref().map(|stored| stored.compare(&output, None)) {
-                Some(Verdict::Pass { .. }) => return None,
-                Some(Verdict::Fail(changes)) => changes,
-                None => Vec::new(),
-            };
-            Some(Candidate { buffer: stored.buffers()[index].name.clone(), output, device: device.clone(), changes })
+            let changes =
+                match stored.checks[index].expectation.as_ref().map(|stored| stored.compare(&output, None)) {
+                    Some(Verdict::Pass { .. }) => return None,
+                    Some(Verdict::Fail(changes)) => changes,
+                    None => Vec::new(),
+                };
+            Some(Candidate {
+                buffer: stored.buffers()[index].name.clone(),
+                output,
+                device: device.clone(),
+                changes,
+            })
         };
         Ok(recorded.iter().filter_map(candidate).collect())
     }
@@ -59,7 +72,11 @@ impl Checker {
         let mut refusal = results::error(&trial.variant, from_diagnostic(FindingKind::BadCase, &no_runner));
         for kind in self.runners_of(&trial.variant) {
             match self.attempt(kind, &[trial]).remove(0) {
-                Either::Left(attempt) if attempt.result.findings.is_empty() && trial.weaknesses().is_empty() => return Ok(*attempt),
+                Either::Left(attempt)
+                    if attempt.result.findings.is_empty() && trial.weaknesses().is_empty() =>
+                {
+                    return Ok(*attempt);
+                }
                 Either::Left(mut attempt) => {
                     attempt.plan.expected_failures.clear();
                     return Err(RunResult { rerun: None, ..self.conclude(*attempt) }.into());

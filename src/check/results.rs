@@ -31,7 +31,8 @@ pub fn broken_case(case: &BrokenCase) -> RunResult {
 
 /// A result that is an error until something better is known.
 pub fn begin(variant: &Variant, runner: Option<RunnerKind>) -> RunResult {
-    let swept = variant.swept.iter().filter_map(|name| Some((name.clone(), variant.params.get(name)?.clone())));
+    let swept =
+        variant.swept.iter().filter_map(|name| Some((name.clone(), variant.params.get(name)?.clone())));
     RunResult {
         case: variant.case.name.clone(),
         variant: variant.name.clone(),
@@ -64,7 +65,8 @@ pub fn conclude(result: &mut RunResult, expected: &[ExpectedFailure], options: &
         _ => true,
     };
     if let (true, Some(failure)) = (result.findings.is_empty(), expected.iter().find(looked_for)) {
-        let message = format!("expected a `{}` finding ({}), but the variant passed", failure.kind, failure.reason);
+        let message =
+            format!("expected a `{}` finding ({}), but the variant passed", failure.kind, failure.reason);
         let error = failure.span.error(message).help("remove this `xfail`, or narrow its `when`");
         result.findings.push(from_diagnostic(FindingKind::UnexpectedPass, &error));
     }
@@ -91,7 +93,9 @@ pub fn conclude(result: &mut RunResult, expected: &[ExpectedFailure], options: &
 fn rerun_command(result: &RunResult, options: &Options) -> Option<String> {
     let id = format!("{}/{}", result.case, result.variant);
     let mut words = vec!["goldbin".to_owned(), "check".to_owned()];
-    let mut flag = |name: &str, value: Option<String>| words.extend(value.into_iter().flat_map(|value| [name.to_owned(), value]));
+    let mut flag = |name: &str, value: Option<String>| {
+        words.extend(value.into_iter().flat_map(|value| [name.to_owned(), value]))
+    };
     flag("--runner", result.runner.map(|runner| runner.to_string()));
     flag("--device", options.device.clone());
     flag("--repeat", (options.extra_runs > 0).then(|| (options.extra_runs + 1).to_string()));

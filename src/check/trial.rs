@@ -61,7 +61,8 @@ impl Trial {
             ("arch", device.arch.clone()),
             ("driver", device.driver.clone()),
         ];
-        let members: Params = members.into_iter().map(|(name, value)| (name.to_owned(), Param::Text(value))).collect();
+        let members: Params =
+            members.into_iter().map(|(name, value)| (name.to_owned(), Param::Text(value))).collect();
         let mut scope = self.scope()?;
         scope.bind_namespace("device", &members);
         self.variant.plan(runner, &self.goldens.resolved, &scope)
@@ -69,7 +70,9 @@ impl Trial {
 
     pub fn job(&self, plan: &Plan, mode: Mode) -> Job {
         let wants_golden = |index| match &plan.program {
-            Program::Exec(launches) => launches.iter().flat_map(|launch| &launch.goldens).any(|file| file.0 == index),
+            Program::Exec(launches) => {
+                launches.iter().flat_map(|launch| &launch.goldens).any(|file| file.0 == index)
+            }
             Program::Wgpu(_) | Program::Cuda(_) => false,
         };
         let buffer = |(index, (buffer, data)): (usize, (&Buffer, &BufferData))| JobBuffer {
@@ -103,8 +106,11 @@ impl BufferCheck {
     fn new(buffer: &Buffer, data: &BufferData, scope: &Scope) -> Result<Self, Diagnostic> {
         let rules = buffer.parts.iter().zip(buffer.layout.parts());
         let parts: Vec<_> = rules.map(|(rule, (_, _, shape))| evaluate(rule, shape, scope)).try_collect()?;
-        let expectation =
-            data.golden.clone().map(|golden| Expectation { golden, parts: parts.clone(), unordered: buffer.unordered });
+        let expectation = data.golden.clone().map(|golden| Expectation {
+            golden,
+            parts: parts.clone(),
+            unordered: buffer.unordered,
+        });
         let initial = match &data.init {
             Some(init) => Some(Contents::Bytes(init.bytes().clone())),
             None => expectation.as_ref().and_then(Expectation::poison),

@@ -14,7 +14,8 @@ use crate::tolerance::Tolerance;
 
 impl Trial {
     pub(super) fn verify(&self, actuals: &Actuals) -> Vec<Finding> {
-        let formulas = self.buffers().iter().filter_map(|buffer| Some((&buffer.name, buffer.verify.as_ref()?)));
+        let formulas =
+            self.buffers().iter().filter_map(|buffer| Some((&buffer.name, buffer.verify.as_ref()?)));
         let finding = |(buffer, formula): (&String, &Formula)| {
             let finding = match self.evaluate(formula, actuals) {
                 Ok(truths) => falsehoods(buffer, formula, &truths)?,
@@ -39,7 +40,9 @@ impl Trial {
     /// kernel's values broke it, as an index out of range does.
     fn blame(&self, formula: &Formula, mut error: Diagnostic) -> Finding {
         let harmless = self.buffers().iter().zip(&self.goldens.buffers).map(|(buffer, data)| {
-            Some(data.golden.clone().or(data.init.clone()).unwrap_or_else(|| filled(buffer.layout.clone(), 0)))
+            Some(
+                data.golden.clone().or(data.init.clone()).unwrap_or_else(|| filled(buffer.layout.clone(), 0)),
+            )
         });
         if self.evaluate(formula, &harmless.collect()).is_err_and(|again| again.message == error.message) {
             return from_diagnostic(FindingKind::BadCase, &error);
@@ -58,5 +61,8 @@ fn falsehoods(buffer: &str, formula: &Formula, truths: &Tensor) -> Option<Findin
         let (total, first) = (truths.layout().count(), coordinates(first, truths.shape()));
         message += &format!(" in {} of {total} places; the first is {first:?}", mismatch.count);
     }
-    Some(Finding { mismatch: Some(mismatch), ..from_diagnostic(FindingKind::Mismatch, &formula.span().error(message)) })
+    Some(Finding {
+        mismatch: Some(mismatch),
+        ..from_diagnostic(FindingKind::Mismatch, &formula.span().error(message))
+    })
 }

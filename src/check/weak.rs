@@ -12,7 +12,10 @@ impl Trial {
     pub fn weaknesses(&self) -> Vec<Finding> {
         let of_buffer = |index: usize| {
             let buffer = Some(&self.buffers()[index]).filter(|buffer| !buffer.allow_weak)?;
-            let weakness = self.checks[index].expectation.as_ref()?.weakness(self.goldens.buffers[index].init.as_ref())?;
+            let weakness = self.checks[index]
+                .expectation
+                .as_ref()?
+                .weakness(self.goldens.buffers[index].init.as_ref())?;
             let message = format!("the check of `{}` is weak: {weakness}", buffer.name);
             Some(Finding {
                 buffer: Some(buffer.name.clone()),
@@ -27,7 +30,10 @@ impl Trial {
     fn idle_kernel_passes(&self) -> Option<Finding> {
         let buffers = || self.buffers().iter().zip(&self.checks);
         let is_checked = |(buffer, _): &(&Buffer, _)| matches!(buffer.role, Role::Output | Role::InPlace);
-        if buffers().filter(is_checked).any(|(buffer, check)| buffer.allow_weak || must_be_written(buffer, check)) {
+        if buffers()
+            .filter(is_checked)
+            .any(|(buffer, check)| buffer.allow_weak || must_be_written(buffer, check))
+        {
             return None;
         }
         let untouched = buffers().map(|(buffer, check)| {
