@@ -14,6 +14,7 @@ pub mod diagnostic;
 pub mod finding_kind;
 pub mod formula;
 pub mod golden;
+pub mod harness;
 pub mod interrupt;
 pub mod process;
 pub mod project;

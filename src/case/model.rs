@@ -220,6 +220,27 @@ impl Variant {
     }
 }
 
+impl Resolved {
+    /// The files that the variant's data is made from.
+    pub fn files(&self, case_dir: &Path) -> Vec<PathBuf> {
+        let sources = self.buffers.iter().flat_map(|buffer| buffer.init.iter().chain(&buffer.golden));
+        let named =
+            self.generator.iter().flat_map(|generator| &generator.command).map(|word| case_dir.join(word));
+        let listed = self.generator.iter().flat_map(|generator| generator.depends.clone());
+        sources.flat_map(Data::files).chain(named.filter(|path| path.is_file())).chain(listed).collect()
+    }
+}
+
+impl Data {
+    fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Self::File { path, .. } => vec![path.clone()],
+            Self::Fields(fields) => fields.iter().flatten().flat_map(Self::files).collect(),
+            Self::Formula(_) | Self::Generated { .. } | Self::Recorded(_) => Vec::new(),
+        }
+    }
+}
+
 fn timeout(seconds: &Expr, scope: &Scope) -> Result<Duration, Diagnostic> {
     const LONGEST: f64 = 1e6;
     match seconds.number(scope)? {

@@ -78,19 +78,22 @@ impl Checker {
             seed: trial.seed,
             ..results::begin(&trial.variant, Some(kind))
         };
-        match trial.plan(kind, device) {
-            Ok(Planned::Run(plan)) => {
-                let mut files_read = lock(&self.files_read);
-                let files = files_read.entry(trial.variant.id()).or_default();
-                *files = files.drain(..).chain(files_of(&plan.program)).unique().collect();
-                Either::Left(Box::new(Attempt {
-                    trial,
-                    plan,
-                    result,
-                    first: Outcome::default(),
-                    is_flaky: false,
-                }))
-            }
+        let planned = trial.plan(kind, device);
+        let files = match &planned {
+            Ok(Planned::Run(plan)) => files_of(&plan.program).into_iter().unique().collect(),
+            Ok(Planned::Skip(_)) => Vec::new(),
+            // The kernel may be missing, and any new file may be it.
+            Err(_) => vec![trial.variant.case.dir.clone()],
+        };
+        lock(&self.files_read).entry(trial.variant.id()).or_default().extend(files);
+        match planned {
+            Ok(Planned::Run(plan)) => Either::Left(Box::new(Attempt {
+                trial,
+                plan,
+                result,
+                first: Outcome::default(),
+                is_flaky: false,
+            })),
             Ok(Planned::Skip(reason)) => Either::Right(results::skip(result, reason, &self.options)),
             Err(error) => Either::Right(RunResult {
                 findings: vec![from_diagnostic(FindingKind::BadCase, &error)],

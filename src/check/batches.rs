@@ -13,7 +13,7 @@ use super::{Checker, Progress, Trial, lock};
 use crate::case::{RunnerKind, Variant};
 use crate::finding_kind::FindingKind;
 use crate::golden::{Goldens, Store, StoreError};
-use crate::report::{Finding, RunResult};
+use crate::report::{Finding, RunResult, thin_heat_maps};
 
 const BATCH_VARIANTS: usize = 128;
 const BATCH_BYTES: u64 = 64 << 20;
@@ -63,6 +63,29 @@ impl<'a> Queue<'a> {
     }
 }
 
+/// Results in the order that they came in, each with its variant's position.
+#[derive(Default)]
+struct Gathered {
+    positions: Vec<usize>,
+    results: Vec<RunResult>,
+    failures_since_thinning: usize,
+}
+
+impl Gathered {
+    fn add(&mut self, results: Vec<(usize, RunResult)>) {
+        const THIN_EVERY: usize = 512;
+        for (position, result) in results {
+            self.failures_since_thinning += usize::from(!result.findings.is_empty());
+            self.positions.push(position);
+            self.results.push(result);
+        }
+        if self.failures_since_thinning >= THIN_EVERY {
+            thin_heat_maps(&mut self.results);
+            self.failures_since_thinning = 0;
+        }
+    }
+}
+
 impl Checker {
     /// Each variant's results. With a `seed`, the data is made afresh in memory.
     pub(super) fn in_batches(
@@ -73,14 +96,13 @@ impl Checker {
         progress: Progress,
     ) -> Vec<Vec<RunResult>> {
         let queue = Mutex::new(Queue { store, variants, seed, next: 0, opened: VecDeque::new() });
-        let all = Mutex::new(vec![Vec::new(); variants.len()]);
+        let gathered = Mutex::new(Gathered::default());
         let next_batch = || lock(&queue).next_batch();
         let work = || {
             while let Some(batch) = next_batch() {
                 let count = batch.len();
                 let results = self.check_batch(batch, seed);
-                let mut all = lock(&all);
-                results.into_iter().for_each(|(position, result)| all[position].push(result));
+                lock(&gathered).add(results);
                 progress(count);
             }
         };
@@ -91,10 +113,17 @@ impl Checker {
             }
             work();
         });
-        std::mem::take(&mut lock(&all))
+        let Gathered { positions, results, .. } = std::mem::take(&mut *lock(&gathered));
+        let mut by_variant = vec![Vec::new(); variants.len()];
+        positions.into_iter().zip(results).for_each(|(position, result)| by_variant[position].push(result));
+        by_variant
     }
 
     fn check_batch(&self, batch: Vec<Opened>, seed: Option<u64>) -> Vec<(usize, RunResult)> {
+        for Opened { variant, goldens, .. } in &batch {
+            let Ok(goldens) = goldens else { continue };
+            lock(&self.files_read).insert(variant.id(), goldens.resolved.files(&variant.case.dir));
+        }
         let prepare = |Opened { position, variant, goldens }| match prepare(variant, goldens, seed) {
             Ok(trial) => Ok((position, trial)),
             Err(finding) => Err((position, Box::new(results::error(variant, *finding)))),

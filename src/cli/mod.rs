@@ -5,6 +5,7 @@ mod bless;
 mod check;
 mod devices;
 mod diff;
+mod editors;
 mod generate;
 mod init;
 mod list;
@@ -12,6 +13,7 @@ mod merge;
 mod output;
 mod select;
 mod show;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -56,6 +58,8 @@ enum Command {
     Audit(audit::Args),
     Merge(merge::Args),
     Init(init::Args),
+    Schema(editors::Schema),
+    Completions(editors::Completions),
 }
 
 /// What every command is given.
@@ -85,6 +89,8 @@ pub fn main() -> ExitCode {
         Command::Audit(args) => args.run(&context),
         Command::Merge(args) => args.run(&context),
         Command::Init(args) => args.run(&context),
+        Command::Schema(args) => args.run(),
+        Command::Completions(args) => args.run(),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         output::error(error);

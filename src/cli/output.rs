@@ -14,7 +14,8 @@ const PIPE_CLOSED: i32 = 141;
 
 /// Prints `text` as it is to stdout. If nobody reads it any more, the process ends cleanly.
 pub fn print(text: impl Display) {
-    match anstream::stdout().lock().write_all(text.to_string().as_bytes()) {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
         Ok(()) => {}
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => interrupt::exit(PIPE_CLOSED),
         Err(cause) => {
