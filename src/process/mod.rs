@@ -9,7 +9,7 @@ use std::io;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use transcript::Recorder;
+pub use transcript::Recorder;
 pub use tree::Tree;
 
 /// How long output may still arrive once the tree is gone, from a process that could not be found.

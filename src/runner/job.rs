@@ -1,11 +1,12 @@
 //! What goes into a runner and what comes out.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::wgpu::mutate::Mutation;
+use super::wgpu::mutate::{Mutation, Survey};
 use crate::array::{Bytes, Contents, Layout};
 use crate::case::{Program, Role};
 use crate::diagnostic::{Diagnostic, Location};
@@ -52,7 +53,8 @@ pub enum Unavailable {
     Failed(String),
 }
 
-#[derive(Clone, Debug)]
+/// Its serialised form, like that of an [`Outcome`], leaves out the buffers' bytes: the worker ships those apart.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub buffers: Vec<JobBuffer>,
     pub program: Program,
@@ -60,17 +62,23 @@ pub struct Job {
     pub mode: Mode,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobBuffer {
     pub name: String,
     pub layout: Layout,
     pub role: Role,
     /// `init`, or poison.
+    #[serde(skip, default = "no_contents")]
     pub initial: Contents,
     /// Whether `initial` is poison, which a kernel must not read.
     pub poisoned: bool,
     /// Only where an `[exec]` step asks for it.
+    #[serde(skip)]
     pub golden: Option<Bytes>,
+}
+
+fn no_contents() -> Contents {
+    Contents::Repeated(vec![0])
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -86,11 +94,12 @@ pub struct Mode {
     pub mutation: Option<Mutation>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// Why the device cannot run this job, such as a feature that it lacks. Nothing else is then set.
     pub skip: Option<String>,
     /// One for each of the job's buffers, or empty if the run gave no values that can be judged.
+    #[serde(skip)]
     pub buffers: Vec<Returned>,
     pub faults: Vec<Fault>,
     pub measurements: Vec<StepMeasurement>,
@@ -98,6 +107,8 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// What a host program printed, bounded.
     pub log: Option<String>,
+    /// The faults that could be planted, for `audit`.
+    pub survey: Option<Survey>,
 }
 
 #[derive(Clone, Debug)]
@@ -140,9 +151,49 @@ pub struct StepMeasurement {
     pub counters: Vec<(String, Result<f64, String>)>,
 }
 
+impl Device {
+    /// Whether `--device` means this one: by a part of its name, or by its backend or kind, in any letter case.
+    pub fn matches(&self, wanted: &str) -> bool {
+        let wanted = wanted.trim().to_lowercase();
+        // `gl` is part of many a name, so a backend's name means that backend alone.
+        match wanted.as_str() {
+            "opengl" | "gles" | "gl" => self.backend == "gl",
+            _ => self.to_string().to_lowercase().contains(&wanted) || self.kind.to_string() == wanted,
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name, self.backend)
+    }
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Mode {
+    /// Whether this is one ordinary run of the kernel as it is written.
+    pub fn is_plain(&self) -> bool {
+        !self.sanitize && !self.time && self.counters.is_empty() && self.mutation.is_none()
+    }
+}
+
 impl Fault {
     pub fn new(kind: FindingKind, message: impl ToString) -> Self {
         Self { kind, message: message.to_string(), buffer: None, location: None, access: None }
+    }
+
+    pub fn timeout(limit: Duration) -> Self {
+        let message = format!(
+            "the kernel did not compile and finish within {} s\n\
+             help: look for a loop that never ends, or raise the case's `timeout`",
+            limit.as_secs_f64()
+        );
+        Self::new(FindingKind::Timeout, message)
     }
 
     pub fn from_diagnostic(kind: FindingKind, diagnostic: &Diagnostic) -> Self {

@@ -4,3 +4,6 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mutation {}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Survey {}

@@ -1,0 +1,226 @@
+//! Reads and parses a kernel, and specialises it. None of this needs a device.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
+use naga::compact::{KeepUnused, compact};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+use super::cache::Cache;
+use super::interface::{self, Constant};
+use super::shader::Shader;
+use super::source::{Language, SourceMap, causes};
+use super::{spirv, values};
+use crate::case::Kernel;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::finding_kind::FindingKind;
+use crate::formula::Params;
+use crate::runner::Fault;
+
+/// All that decides what a kernel means, and so the key under which it is cached.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct KernelFiles {
+    /// Each file's path as messages show it, and its contents.
+    files: Vec<(PathBuf, Arc<[u8]>)>,
+    prelude: String,
+    entry: Option<String>,
+}
+
+/// One entry point of a kernel, before its overrides have values.
+pub struct Loaded {
+    pub map: Arc<SourceMap>,
+    /// The names of all storage and uniform variables in the files, whether the entry point uses them or not.
+    pub declared: Vec<String>,
+    /// The overrides that the entry point uses.
+    pub constants: Vec<Constant>,
+    form: Form,
+    shaders: Cache<Vec<Option<u64>>, Result<Arc<Shader>, Fault>>,
+}
+
+#[allow(clippy::large_enum_variant)]
+enum Form {
+    Naga { module: naga::Module, info: ModuleInfo },
+    Passthrough(spirv::Passthrough),
+}
+
+impl KernelFiles {
+    pub fn read(kernel: &Kernel, root: &Path) -> Result<Self, Fault> {
+        let read = |path: &PathBuf| {
+            let shown = path.strip_prefix(root).unwrap_or(path);
+            match fs::read(path) {
+                Ok(bytes) => Ok((shown.to_owned(), bytes.into())),
+                Err(error) => Err(bad_case(shown, format!("cannot be read: {error}"))),
+            }
+        };
+        let files = kernel.files.iter().map(read).try_collect()?;
+        Ok(Self { files, prelude: kernel.prelude.clone(), entry: kernel.entry.clone() })
+    }
+
+    fn source_map(&self) -> Result<SourceMap, Fault> {
+        let (path, _) =
+            self.files.last().ok_or_else(|| Fault::new(FindingKind::BadCase, "`kernel` names no file"))?;
+        let language = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("wgsl") => Language::Wgsl,
+            Some("comp" | "glsl") => Language::Glsl,
+            Some("spv") if self.files.len() == 1 && self.prelude.is_empty() => {
+                return Ok(SourceMap::join(Language::Spirv, path.clone(), Vec::new(), ""));
+            }
+            Some("spv") => {
+                return Err(bad_case(path, "is compiled, so it takes no prelude and no other files"));
+            }
+            _ => return Err(bad_case(path, "is not a .wgsl, .comp or .spv file")),
+        };
+        let source = |(path, bytes): &(PathBuf, Arc<[u8]>)| match str::from_utf8(bytes) {
+            Ok(text) => {
+                Ok(Source { path: path.clone(), text: text.trim_start_matches('\u{feff}').to_owned() })
+            }
+            Err(error) => Err(bad_case(path, format!("is not UTF-8 text: {error}"))),
+        };
+        Ok(SourceMap::join(
+            language,
+            path.clone(),
+            self.files.iter().map(source).try_collect()?,
+            &self.prelude,
+        ))
+    }
+
+    pub fn load(&self) -> Result<Arc<Loaded>, Fault> {
+        let map = Arc::new(self.source_map()?);
+        let entry = self.entry.as_deref();
+        let loaded = match map.language {
+            Language::Wgsl => Loaded::from_module(&map, parse_wgsl(&map)?, entry),
+            Language::Glsl => Loaded::from_module(&map, parse_glsl(&map)?, entry),
+            Language::Spirv => Loaded::from_spirv(&map, &self.files[0].1, entry),
+        };
+        loaded.map(Arc::new)
+    }
+}
+
+fn bad_case(path: &Path, problem: impl AsRef<str>) -> Fault {
+    Fault::new(FindingKind::BadCase, format!("the kernel {} {}", path.display(), problem.as_ref()))
+}
+
+fn parse_wgsl(map: &SourceMap) -> Result<naga::Module, Fault> {
+    naga::front::wgsl::parse_str(&map.text).map_err(|error| {
+        let labels = error.labels().map(|(_, label)| label).filter(|label| !error.message().contains(label));
+        let details = labels.chain(error.notes()).join("; ");
+        let message = if details.is_empty() { error.to_string() } else { format!("{error} ({details})") };
+        map.unparsed(error.labels().next().unwrap_or_default().0, &message)
+    })
+}
+
+fn parse_glsl(map: &SourceMap) -> Result<naga::Module, Fault> {
+    let options = naga::ShaderStage::Compute.into();
+    naga::front::glsl::Frontend::default().parse(&options, &map.text).map_err(|errors| {
+        let first = errors.errors.first().map(|error| (error.meta, error.kind.to_string()));
+        let (span, message) = first.unwrap_or_default();
+        let mut fault = map.unparsed(span, &message);
+        fault.message += "\nnote: goldbin reads GLSL without atomics or most subgroup operations; \
+                          compile such a kernel with `glslangValidator -V` and name the .spv file";
+        fault
+    })
+}
+
+/// The index of the compute entry point that a step means.
+pub fn choose_entry(map: &SourceMap, names: &[&str], wanted: Option<&str>) -> Result<usize, Fault> {
+    let (path, all) = (map.path.display(), names.iter().map(|name| format!("`{name}`")).join(", "));
+    let diagnostic = match (wanted, names.iter().position(|name| Some(*name) == wanted)) {
+        (_, Some(index)) => return Ok(index),
+        (None, _) if names.len() == 1 => return Ok(0),
+        _ if names.is_empty() => {
+            return Err(Fault::new(FindingKind::Compile, format!("{path} has no compute entry point")));
+        }
+        (None, _) => {
+            Diagnostic::new(format!("{path} has several entry points: {all}")).help("name one with `entry`")
+        }
+        (Some(wanted), _) => Diagnostic::new(format!("{path} has no entry point `{wanted}`, only {all}"))
+            .suggest(wanted, names),
+    };
+    Err(Fault::from_diagnostic(FindingKind::Binding, &diagnostic))
+}
+
+impl Loaded {
+    fn from_module(
+        map: &Arc<SourceMap>,
+        mut module: naga::Module,
+        entry: Option<&str>,
+    ) -> Result<Self, Fault> {
+        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+        validator.validate(&module).map_err(|error| map.invalid(&error))?;
+        let declared = interface::declared_names(&module, map.language);
+
+        module.entry_points.retain(|entry| entry.stage == naga::ShaderStage::Compute);
+        let names = module.entry_points.iter().map(|entry| entry.name.as_str()).collect_vec();
+        let index = choose_entry(map, &names, entry)?;
+        module.entry_points = vec![module.entry_points.swap_remove(index)];
+        // What only other entry points use must not ask for a parameter, a buffer or a device feature.
+        compact(&mut module, KeepUnused::No);
+        let info = validator.validate(&module).map_err(|error| map.invalid(&error))?;
+        let constants = interface::constants(&module, map)?;
+        let form = Form::Naga { module, info };
+        Ok(Self { map: map.clone(), declared, constants, form, shaders: Cache::default() })
+    }
+
+    fn from_spirv(map: &Arc<SourceMap>, bytes: &[u8], entry: Option<&str>) -> Result<Self, Fault> {
+        let words = spirv::words(map, bytes)?;
+        let reason = match spirv::translate(&words).map(|module| Self::from_module(map, module, entry)) {
+            Ok(Err(fault)) if fault.kind == FindingKind::Compile => fault.message,
+            Ok(loaded) => return loaded,
+            Err(reason) => reason,
+        };
+        let passthrough = spirv::Passthrough::new(map, words, entry, reason)?;
+        let (declared, constants) = (passthrough.declared.clone(), passthrough.constants.clone());
+        let form = Form::Passthrough(passthrough);
+        Ok(Self { map: map.clone(), declared, constants, form, shaders: Cache::default() })
+    }
+
+    /// With the chosen entry point as its only one. SPIR-V that naga cannot read has none.
+    pub fn module(&self) -> Option<(&naga::Module, &ModuleInfo)> {
+        match &self.form {
+            Form::Naga { module, info } => Some((module, info)),
+            Form::Passthrough(_) => None,
+        }
+    }
+
+    /// Parameters that no override takes have no part in the result, so such launches share it.
+    pub fn specialise(&self, params: &Params) -> Result<Arc<Shader>, Fault> {
+        let values: Vec<_> = self
+            .constants
+            .iter()
+            .map(|constant| values::constant(&self.map, constant, params))
+            .try_collect()?;
+        self.shaders.get(values.clone(), || {
+            let given =
+                self.constants.iter().zip(values).filter_map(|(constant, bits)| Some((constant, bits?)));
+            match &self.form {
+                Form::Naga { module, info } => self.resolve_overrides(module, info, given.collect()),
+                Form::Passthrough(passthrough) => passthrough.specialise(&self.map, given.collect()),
+            }
+        })
+    }
+
+    fn resolve_overrides(
+        &self,
+        module: &naga::Module,
+        info: &ModuleInfo,
+        given: Vec<(&Constant, u64)>,
+    ) -> Result<Arc<Shader>, Fault> {
+        let values =
+            given.iter().map(|(constant, bits)| (constant.key.clone(), values::widen(constant.dtype, *bits)));
+        match process_overrides(module, info, None, &values.collect()) {
+            Ok((module, _)) => Shader::from_module(&self.map, module.into_owned()),
+            Err(PipelineConstantError::ValidationError(error)) => Err(self.map.invalid(&error)),
+            Err(error) => {
+                let values = given.iter().map(|(constant, bits)| {
+                    format!("{} = {}", constant.name, values::widen(constant.dtype, *bits))
+                });
+                let values = values.collect_vec().join(", ");
+                let message = format!("cannot apply the overrides ({values}): {}", causes(&error));
+                Err(self.map.fault(FindingKind::Compile, naga::Span::UNDEFINED, message))
+            }
+        }
+    }
+}
