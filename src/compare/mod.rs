@@ -13,6 +13,7 @@ mod pattern;
 mod poison;
 mod scalar;
 mod sort;
+mod statistics;
 mod survey;
 mod unordered;
 mod vector;
@@ -28,6 +29,7 @@ pub use mismatch::{Mismatch, NonFinite, Sample, coordinates};
 pub use pattern::Pattern;
 pub use poison::{blind_poisons, still_poisoned};
 pub use scalar::Scalar;
+pub use statistics::Statistics;
 pub use weak::Weakness;
 
 use crate::array::{Contents, Tensor};

@@ -8,33 +8,48 @@ use crate::array::Dtype;
 
 /// How a trivial output would pass. It displays as the cause and the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}\nhelp: {}, or set `allow_weak = true`", self.cause(), self.remedy())]
 pub enum Weakness {
-    #[error(
-        "the tolerance would accept all zeros{}, although the golden is not zero\n{REMEDY}",
-        within(field)
-    )]
     Zeros { field: Option<String> },
-    #[error(
-        "the untouched initial contents{} would pass, although the golden differs from them\n{REMEDY}",
-        within(field)
-    )]
     Initial { field: Option<String> },
-    #[error(
-        "the tolerance would accept {value} everywhere{}, although the golden's values differ\n{REMEDY}",
-        within(field)
-    )]
     Constant { field: Option<String>, value: String },
-    #[error(
-        "the mask is false everywhere, so nothing is compared\nhelp: mend the mask, or set `allow_weak = true`"
-    )]
     NothingCompared,
 }
 
-const REMEDY: &str =
-    "help: tighten the tolerance, use inputs that spread the golden more, or set `allow_weak = true`";
+impl Weakness {
+    pub fn cause(&self) -> String {
+        let within = |field: &Option<String>| {
+            field.as_ref().map_or_else(String::new, |field| format!(" in field `{field}`"))
+        };
+        match self {
+            Self::Zeros { field } => {
+                format!(
+                    "the tolerance would accept all zeros{}, although the golden is not zero",
+                    within(field)
+                )
+            }
+            Self::Initial { field } => {
+                format!(
+                    "the untouched initial contents{} would pass, although the golden differs from them",
+                    within(field)
+                )
+            }
+            Self::Constant { field, value } => {
+                format!(
+                    "the tolerance would accept the constant {value}{}, although the golden's values differ",
+                    within(field)
+                )
+            }
+            Self::NothingCompared => "the mask is false everywhere, so nothing is compared".to_owned(),
+        }
+    }
 
-fn within(field: &Option<String>) -> String {
-    field.as_ref().map_or_else(String::new, |field| format!(" in field `{field}`"))
+    fn remedy(&self) -> &'static str {
+        match self {
+            Self::NothingCompared => "mend the mask",
+            _ => "tighten the tolerance, use inputs that spread the golden more",
+        }
+    }
 }
 
 pub fn of_part(judge: &Judge, initial: Option<&Column>, field: Option<&str>) -> Option<Weakness> {

@@ -27,6 +27,10 @@ pub struct WriteError {
 }
 
 impl Destinations {
+    pub fn is_empty(&self) -> bool {
+        self.json.is_none() && self.junit.is_none() && self.html.is_none()
+    }
+
     /// Writes each report, and appends the step summary in GitHub Actions. One that fails does not stop the rest.
     pub fn write(&self, report: &Report) -> Result<(), WriteError> {
         let summary = github::step_summary_path();
