@@ -47,7 +47,8 @@ pub fn render(report: &Report, verbose: bool) -> String {
         .join("\n")
 }
 
-fn label(status: Status) -> String {
+/// Five columns wide.
+pub fn label(status: Status) -> String {
     match status {
         Status::Pass => paint(GREEN, "pass "),
         Status::Fail => paint(RED, "FAIL "),
