@@ -1,0 +1,312 @@
+//! Puts a call to a hook before each subscript, each access to shared memory and each barrier.
+
+use naga::proc::IndexableLength;
+use naga::{
+    AtomicFunction, Barrier, BinaryOperator, Block, Expression, Literal, Scalar, ScalarKind, Span, Statement,
+    TypeInner, UnaryOperator,
+};
+
+use super::path::{Index, Path, Step, Uses};
+use super::variables::Shape;
+use super::{Checks, Operation, Probe, Request, Site, Subscript, is_for_subgroup};
+use crate::runner::wgpu::instrument::ir::{Builder, Ir, Pass, Value};
+
+/// A whole array of more scalars than this is checked in a loop.
+const MOST_UNROLLED: u32 = 16;
+
+pub(super) struct Sanitizer<'a> {
+    shader: Ir<'a>,
+    request: &'a Request<'a>,
+    checks: &'a mut Checks,
+    uses: Uses,
+    /// SPIR-V orders storage with a memory barrier beside a control barrier, which may be in another function.
+    has_storage_fence: bool,
+}
+
+/// A byte offset into a variable.
+#[derive(Clone, Copy, Default)]
+struct Offset {
+    known: u32,
+    computed: Option<Value>,
+}
+
+/// A site's hook, and whether the access takes place and is in bounds.
+struct Hook {
+    name: String,
+    inside: Value,
+}
+
+impl Pass for Sanitizer<'_> {
+    fn begin_function(&mut self, builder: &mut Builder) {
+        self.uses = Uses::of(builder);
+    }
+
+    fn expression(&mut self, builder: &mut Builder, old: Value, new: Expression) -> Value {
+        match builder.old.expressions[old] {
+            Expression::Load { pointer } => {
+                let span = builder.span(old);
+                let operation = if self.is_atomic(builder, pointer, span) {
+                    Operation::AtomicLoad
+                } else {
+                    Operation::Read
+                };
+                self.check_access(builder, pointer, operation, Some(old));
+            }
+            // A pointer's subscripts are checked where it is used, and a value's here.
+            Expression::Access { base, .. } if builder.type_of(base).pointer_space().is_none() => {
+                let (path, inside) = (Path::to(builder, old), self.takes_place(builder, Some(old)));
+                if let Some(last) = path.steps.last() {
+                    self.check_subscript(builder, &path, last, Some(Operation::Read), inside);
+                }
+            }
+            _ => {}
+        }
+        builder.add_at(new, builder.span(old))
+    }
+
+    fn statement(&mut self, builder: &mut Builder, old: &Statement, mut new: Statement) {
+        match *old {
+            Statement::Store { pointer, .. } => {
+                let is_atomic = self.is_atomic(builder, pointer, builder.statement_span);
+                let operation = if is_atomic { Operation::AtomicStore } else { Operation::Write };
+                self.check_access(builder, pointer, operation, None);
+            }
+            Statement::Atomic { pointer, fun, result, .. } => {
+                let is_store = fun == AtomicFunction::Exchange { compare: None }
+                    && result.is_none_or(|result| builder.info[result].ref_count == 0);
+                let operation = if is_store { Operation::AtomicStore } else { Operation::AtomicUpdate };
+                self.check_access(builder, pointer, operation, None);
+            }
+            Statement::WorkGroupUniformLoad { pointer, .. } => {
+                self.begin_epoch(builder, Barrier::WORK_GROUP);
+                builder.push(Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE));
+                self.check_access(builder, pointer, Operation::Read, None);
+                self.begin_epoch(builder, Barrier::WORK_GROUP);
+                builder.push(Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE));
+            }
+            Statement::ControlBarrier(flags) if !is_for_subgroup(flags) => {
+                self.begin_epoch(builder, flags);
+                // The shadow words are in storage, and must be ordered as the kernel's own memory is.
+                new = Statement::ControlBarrier(flags | Barrier::STORAGE);
+            }
+            // Only private and function memory can be passed to a function, and it has no shadow.
+            Statement::Call { ref arguments, .. } => {
+                for &argument in arguments {
+                    if builder.type_of(argument).pointer_space().is_some() {
+                        self.check_subscripts(builder, &Path::to(builder, argument), None, None);
+                    }
+                }
+            }
+            _ => {}
+        }
+        builder.push(new);
+    }
+}
+
+impl<'a> Sanitizer<'a> {
+    pub fn new(shader: Ir<'a>, request: &'a Request, checks: &'a mut Checks) -> Self {
+        let has_storage_fence = shader.has_statement(
+            |statement| matches!(statement, Statement::MemoryBarrier(flags) if flags.contains(Barrier::STORAGE)),
+        );
+        Self { shader, request, checks, uses: Uses::default(), has_storage_fence }
+    }
+
+    fn begin_epoch(&self, builder: &mut Builder, barrier: Barrier) {
+        if barrier.contains(Barrier::WORK_GROUP) {
+            builder.call("workgroup_barrier", &[]);
+        }
+        if barrier.contains(Barrier::STORAGE) || self.has_storage_fence {
+            builder.call("storage_barrier", &[]);
+        }
+    }
+
+    fn is_atomic(&self, builder: &Builder, pointer: Value, span: Span) -> bool {
+        builder.type_of(pointer).is_atomic_pointer(&builder.source.types)
+            && !self.request.plain_accesses.contains(&span)
+    }
+
+    fn takes_place(&self, builder: &mut Builder, expression: Option<Value>) -> Value {
+        let mut all = None;
+        for &(guard, wanted) in expression.map_or(&[][..], |expression| self.uses.guards(expression)) {
+            let mut holds = builder.value(guard);
+            if !wanted {
+                holds = builder.add(Expression::Unary { op: UnaryOperator::LogicalNot, expr: holds });
+            }
+            all = Some(all.map_or(holds, |all| builder.binary(BinaryOperator::LogicalAnd, all, holds)));
+        }
+        all.unwrap_or_else(|| builder.literal(Literal::Bool(true)))
+    }
+
+    fn variable(&self, builder: &Builder, path: &Path) -> Option<usize> {
+        let Expression::GlobalVariable(global) = builder.old.expressions[path.root] else { return None };
+        self.checks.variables.list.iter().position(|variable| variable.global == global)
+    }
+
+    fn check_subscripts(
+        &mut self,
+        builder: &mut Builder,
+        path: &Path,
+        operation: Option<Operation>,
+        load: Option<Value>,
+    ) -> Value {
+        let inside = self.takes_place(builder, load);
+        path.steps
+            .iter()
+            .fold(inside, |inside, step| self.check_subscript(builder, path, step, operation, inside))
+    }
+
+    /// Returns whether this subscript and all before it are in bounds.
+    fn check_subscript(
+        &mut self,
+        builder: &mut Builder,
+        path: &Path,
+        step: &Step,
+        operation: Option<Operation>,
+        inside: Value,
+    ) -> Value {
+        let variable = self.variable(builder, path);
+        let length = match (
+            builder.type_of(step.base).indexable_length_resolved(builder.source),
+            step.index,
+            variable,
+        ) {
+            (Ok(IndexableLength::Known(length)), Index::Computed(_), _) => builder.number(length),
+            (Ok(IndexableLength::Dynamic), _, Some(variable)) => {
+                builder.ask(&format!("length_{variable}"), &[])
+            }
+            // naga has checked a member, or a constant index into a fixed size.
+            _ => return inside,
+        };
+        let (index, is_signed) = match step.index {
+            Index::Known(index) => (builder.number(index), false),
+            Index::Computed(index) => {
+                (unsigned(builder, index), builder.type_of(index).scalar_kind() == Some(ScalarKind::Sint))
+            }
+        };
+        let name = format!("subscript_{}", self.checks.probes.len());
+        let span = self.shader.map.span(builder.span(step.expression));
+        let (whole, base) = (path.name(builder), self.shader.map.span(builder.span(step.base)));
+        let part = base
+            .map(|base| base.text().to_owned())
+            .filter(|text| step.base != path.root && text.starts_with(&whole));
+        let subscript = Subscript { operation, span, name: whole, part, variable, is_signed };
+        self.checks.probes.push(Probe::Bounds(subscript));
+        builder.ask(&name, &[inside, index, length])
+    }
+
+    fn check_access(
+        &mut self,
+        builder: &mut Builder,
+        pointer: Value,
+        operation: Operation,
+        load: Option<Value>,
+    ) {
+        let path = Path::to(builder, pointer);
+        let inside = self.check_subscripts(builder, &path, Some(operation), load);
+        let Checks { variables, .. } = &*self.checks;
+        let Some(variable) =
+            self.variable(builder, &path).filter(|&index| variables.list[index].has_shadow())
+        else {
+            return;
+        };
+        let (mut offset, mut shape) = (Offset::default(), &variables.list[variable].shape);
+        for step in &path.steps {
+            (offset, shape) = match step.index {
+                Index::Known(index) => offset.of_part(shape, index),
+                Index::Computed(index) => {
+                    let index = unsigned(builder, index);
+                    offset.of_element(builder, shape, index)
+                }
+            };
+        }
+        let site = self.checks.sites.len();
+        let hook = Hook { name: format!("access_{site}"), inside };
+        match load.and_then(|load| self.uses.used_parts(builder, load)) {
+            Some(parts) => parts.into_iter().for_each(|part| hook.call(builder, offset.of_part(shape, part))),
+            None => hook.call(builder, (offset, shape)),
+        }
+        let span = self.shader.map.span(span_of_access(builder, pointer, load));
+        self.checks.sites.push(Site { operation, span, variable });
+        self.checks.probes.push(Probe::Race { site });
+        if operation.reads() {
+            self.checks.probes.push(Probe::Unwritten { site });
+        }
+    }
+}
+
+/// The pointer's own text, unless that stands elsewhere, in a `let`.
+fn span_of_access(builder: &Builder, pointer: Value, load: Option<Value>) -> Span {
+    let statement =
+        load.map(|load| builder.span(load)).filter(Span::is_defined).unwrap_or(builder.statement_span);
+    match (builder.span(pointer).to_range(), statement.to_range()) {
+        (Some(pointer), Some(around)) if pointer.start < around.start => statement,
+        (Some(_), _) => builder.span(pointer),
+        (None, _) => statement,
+    }
+}
+
+fn unsigned(builder: &mut Builder, old: Value) -> Value {
+    match builder.constant(old) {
+        Some(Literal::I32(index)) => builder.number(index as u32),
+        _ if *builder.type_of(old) == TypeInner::Scalar(Scalar::U32) => builder.value(old),
+        _ => {
+            let expr = builder.value(old);
+            builder.add(Expression::As { expr, target: Scalar::U32 })
+        }
+    }
+}
+
+impl Offset {
+    fn of_part(self, shape: &Shape, index: u32) -> (Self, &Shape) {
+        let (offset, part) = shape.part(index);
+        (Self { known: self.known.wrapping_add(offset), ..self }, part)
+    }
+
+    fn of_element<'s>(self, builder: &mut Builder, shape: &'s Shape, index: Value) -> (Self, &'s Shape) {
+        let (stride, element) = shape.part(1);
+        let (stride, base) = (builder.number(stride), self.computed.unwrap_or_else(|| builder.number(0)));
+        // In a hook, so that naga does not take a constant index's overflow for an error.
+        (Self { computed: Some(builder.ask("advance", &[base, index, stride])), ..self }, element)
+    }
+}
+
+impl Hook {
+    /// Once for each scalar, since each is a location of its own.
+    fn call(&self, builder: &mut Builder, (offset, shape): (Offset, &Shape)) {
+        match *shape {
+            Shape::Scalar { width } => {
+                let known = builder.number(offset.known);
+                let offset =
+                    offset.computed.map_or(known, |rest| builder.binary(BinaryOperator::Add, rest, known));
+                let width = builder.number(width);
+                builder.call(&self.name, &[self.inside, offset, width]);
+            }
+            Shape::Sequence { count: Some(count), .. } if shape.scalar_count() > MOST_UNROLLED => {
+                self.call_in_loop(builder, offset, shape, count);
+            }
+            Shape::Sequence { count, .. } => {
+                (0..count.unwrap_or(0)).for_each(|index| self.call(builder, offset.of_part(shape, index)));
+            }
+            Shape::Struct(ref members) => {
+                (0..members.len() as u32).for_each(|index| self.call(builder, offset.of_part(shape, index)));
+            }
+        }
+    }
+
+    fn call_in_loop(&self, builder: &mut Builder, offset: Offset, array: &Shape, count: u32) {
+        let ty = builder.scalar_type(Scalar::U32);
+        let pointer = builder.variable(ty);
+        let [zero, one, count] = [0, 1, count].map(|number| builder.number(number));
+        builder.push(Statement::Store { pointer, value: zero });
+        let body = builder.nest(|builder| {
+            let index = builder.add(Expression::Load { pointer });
+            let is_done = builder.binary(BinaryOperator::Equal, index, count);
+            builder.break_if(is_done);
+            let element = offset.of_element(builder, array, index);
+            self.call(builder, element);
+            let value = builder.binary(BinaryOperator::Add, index, one);
+            builder.push(Statement::Store { pointer, value });
+        });
+        builder.push(Statement::Loop { body, continuing: Block::new(), break_if: None });
+    }
+}

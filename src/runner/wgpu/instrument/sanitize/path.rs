@@ -1,0 +1,117 @@
+//! Reads from a function what an access touches: its chain of subscripts, and when it takes place.
+
+use std::collections::HashMap;
+
+use naga::{BinaryOperator, Expression};
+
+use super::variables::name_of;
+use crate::runner::wgpu::instrument::ir::{Builder, Value, for_each_operand};
+
+/// A variable or a value, and the subscripts and members that lead from it to one part.
+pub struct Path {
+    pub root: Value,
+    pub steps: Vec<Step>,
+}
+
+pub struct Step {
+    pub expression: Value,
+    pub base: Value,
+    pub index: Index,
+}
+
+#[derive(Clone, Copy)]
+pub enum Index {
+    Known(u32),
+    Computed(Value),
+}
+
+impl Path {
+    pub fn to(builder: &Builder, end: Value) -> Self {
+        let (mut root, mut steps) = (end, Vec::new());
+        loop {
+            let (base, index) = match builder.old.expressions[root] {
+                Expression::Access { base, index } => (base, Index::Computed(index)),
+                Expression::AccessIndex { base, index } => (base, Index::Known(index)),
+                _ => break,
+            };
+            steps.push(Step { expression: root, base, index });
+            root = base;
+        }
+        steps.reverse();
+        Self { root, steps }
+    }
+
+    pub fn name(&self, builder: &Builder) -> String {
+        let Builder { source, old, .. } = builder;
+        let name = match old.expressions[self.root] {
+            Expression::GlobalVariable(global) => Some(name_of(source, global)),
+            Expression::LocalVariable(variable) => old.local_variables[variable].name.clone(),
+            Expression::FunctionArgument(position) => old.arguments[position as usize].name.clone(),
+            Expression::Constant(constant) => source.constants[constant].name.clone(),
+            _ => None,
+        };
+        let name = name.or_else(|| old.named_expressions.get(&self.root).cloned());
+        name.unwrap_or_else(|| "an unnamed value".into())
+    }
+}
+
+/// What one function's source says of its loads and naga's IR does not.
+#[derive(Default)]
+pub struct Uses {
+    /// The members or components that are picked from a value, and by how many expressions.
+    picks: HashMap<Value, (Vec<u32>, usize)>,
+    /// The conditions under which an expression counts. naga's GLSL front end evaluates both sides of `&&` and
+    /// `||`, so `i < n && x[i] > 0` would look like a stray read.
+    guards: HashMap<Value, Vec<(Value, bool)>>,
+}
+
+impl Uses {
+    pub fn of(builder: &Builder) -> Self {
+        let mut uses = Self::default();
+        for (_, expression) in builder.old.expressions.iter() {
+            let (whole, parts) = match *expression {
+                Expression::AccessIndex { base, index } => (base, vec![index]),
+                Expression::Swizzle { size, vector, pattern } => {
+                    (vector, pattern[..size as usize].iter().map(|component| component.index()).collect())
+                }
+                Expression::Binary {
+                    op: op @ (BinaryOperator::LogicalAnd | BinaryOperator::LogicalOr),
+                    left,
+                    right,
+                } => {
+                    uses.guard(builder, right, (left, op == BinaryOperator::LogicalAnd));
+                    continue;
+                }
+                _ => continue,
+            };
+            let (picked, users) = uses.picks.entry(whole).or_default();
+            picked.extend(parts);
+            *users += 1;
+        }
+        uses
+    }
+
+    /// What comes after the left operand in the arena belongs to the right one alone.
+    fn guard(&mut self, builder: &Builder, value: Value, guard: (Value, bool)) {
+        let guards = self.guards.entry(value).or_default();
+        if value > guard.0 && !guards.contains(&guard) {
+            guards.push(guard);
+            let mut expression = builder.old.expressions[value].clone();
+            let _ = for_each_operand(&mut expression, &mut |operand| self.guard(builder, *operand, guard));
+        }
+    }
+
+    /// Each condition, with the value that it must have.
+    pub fn guards(&self, value: Value) -> &[(Value, bool)] {
+        self.guards.get(&value).map_or(&[], Vec::as_slice)
+    }
+
+    /// The parts of a loaded value that are used, if the rest is not: `tile[i].xy` does not read `z`.
+    pub fn used_parts(&self, builder: &Builder, load: Value) -> Option<Vec<u32>> {
+        let (parts, _) = self.picks.get(&load).filter(|(_, users)| *users == builder.info[load].ref_count)?;
+        let mut parts = parts.clone();
+        parts.sort_unstable();
+        parts.dedup();
+        Some(parts)
+    }
+}

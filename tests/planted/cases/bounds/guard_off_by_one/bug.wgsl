@@ -1,0 +1,10 @@
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: array<i32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if id.x <= arrayLength(&x) {
+        let value = x[id.x]; // expect: out_of_bounds
+        if id.x < 100u { y[id.x] = value + 1; }
+    }
+}

@@ -1,0 +1,8 @@
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: array<i32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    let source = min(i32(id.x) - 2, 63);
+    y[id.x] = x[source]; // expect: out_of_bounds
+}

@@ -1,0 +1,7 @@
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: array<i32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    y[id.x] = select(0, x[min(id.x, 49u)], id.x < 50u);
+}

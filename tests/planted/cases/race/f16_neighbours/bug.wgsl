@@ -1,0 +1,9 @@
+enable f16;
+@group(0) @binding(0) var<storage, read> x: array<f16>;
+@group(0) @binding(1) var<storage, read_write> y: array<f16>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    y[id.x ^ 1u] = x[id.x ^ 1u];
+    y[id.x] = x[id.x]; // expect: race
+}

@@ -1,0 +1,13 @@
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: array<i32>;
+var<workgroup> carry: i32;
+
+@compute @workgroup_size(64)
+fn main(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u { carry = x[0]; }
+    workgroupBarrier();
+    let before = carry; // expect: race
+    if lane == 0u { carry = 7; }
+    workgroupBarrier();
+    y[lane] = x[lane] + before + carry;
+}

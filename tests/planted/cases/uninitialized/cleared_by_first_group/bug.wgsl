@@ -1,0 +1,14 @@
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: atomic<i32>;
+
+@compute @workgroup_size(1)
+fn clear() {
+    // The sum clears its own total.
+}
+
+@compute @workgroup_size(64)
+fn sum(@builtin(global_invocation_id) id: vec3u) {
+    if id.x == 0u { atomicStore(&y, 0); }
+    storageBarrier();
+    atomicAdd(&y, x[id.x]); // expect: uninitialized
+}
