@@ -1,7 +1,19 @@
 //! One self-contained HTML page, and the shell that other pages share with it.
 
+mod data;
+mod maps;
+
 use super::text::html;
-use super::{Report, terminal};
+use super::{Counts, Report};
+
+/// ES modules, each after those that it imports.
+const SCRIPTS: [&str; 5] = [
+    include_str!("dom.js"),
+    include_str!("maps.js"),
+    include_str!("card.js"),
+    include_str!("sweep.js"),
+    include_str!("main.js"),
+];
 
 /// A whole page around `body`, in which every piece of users' text must have gone through [`html`].
 ///
@@ -15,10 +27,19 @@ pub fn page(title: &str, body: &str) -> String {
          content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\
          <title>{}</title>\n<style>\n{}</style>\n</head>\n<body>\n{body}</body>\n</html>\n",
         html(title),
-        include_str!("page.css"),
+        concat!(include_str!("page.css"), include_str!("report.css")),
     )
 }
 
 pub fn render(report: &Report) -> String {
-    page("goldbin", &format!("<pre>{}</pre>", html(&terminal::plain(&terminal::render(report, false)))))
+    // Without a `<`, nothing in the data can end its element. The script puts it on the page as text only.
+    let data = data::page(report).to_string().replace('<', "\\u003c");
+    let script = SCRIPTS.iter().flat_map(|script| script.lines()).filter(|line| !line.starts_with("import "));
+    let body = format!(
+        "<main><noscript>This report needs JavaScript.</noscript></main>\n\
+         <script type=\"application/json\" id=\"data\">{data}</script>\n\
+         <script type=\"module\">\n{}\n</script>\n",
+        itertools::join(script, "\n"),
+    );
+    page(&format!("goldbin: {}", Counts::of(&report.results)), &body)
 }
