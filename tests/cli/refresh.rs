@@ -45,10 +45,10 @@ fn a_refresh_that_passes_becomes_a_pull_request() {
     make(&checkout, "refresh refresh-patch").exits(0);
     let summary = checkout.text("reports/refresh.md");
     for expected in [
-        "| golden/double/n=100/y.golden.bin | the formula changed | 100 of 100 | up to ",
-        "| golden/double/n=10000/y.golden.bin | the formula changed | 10000 of 10000 | up to ",
-        "### Added\n\n- golden/double/n=2/x.bin",
-        "### Removed\n\n- golden/double/n=1/x.bin",
+        "| `golden/double/n=100/y.golden.bin` | the formula changed | 100 of 100 | up to ",
+        "| `golden/double/n=10000/y.golden.bin` | the formula changed | 10000 of 10000 | up to ",
+        "### Added\n\n- `golden/double/n=2/x.bin`",
+        "### Removed\n\n- `golden/double/n=1/x.bin`",
         "**The check passed**",
     ] {
         assert!(summary.contains(expected), "{expected:?} is not in:\n{summary}");
@@ -102,10 +102,9 @@ fn the_summary_says_how_many_elements_changed_and_by_how_much() {
         "[params]\nlast = 4\n[buffers.y]\ndtype = 'f32'\nshape = [4]\ngolden = 'array([1, 2, 3, last])'\n";
     sandbox.write("cases/<b>|@all.toml", case).run("gen").exits(0);
     sandbox.edit("cases/<b>|@all.toml", "last = 4", "last = 5").run("gen --summary new/pr.md").exits(0);
-    let row = "| golden/\\<b\\>\\|@<!---->all/default/y.golden.bin | parameter \\`last\\` changed from 4 to 5 | 1 of 4 \
-               | up to 1; 0.25 relative; 2097152 ulp; at \\[3\\] from 4.0 to 5.0 |";
+    let row = "| parameter `last` changed from 4 to 5 | 1 of 4 | up to 1; 0.25 relative; 2097152 ulp; at [3] from 4";
     let summary = sandbox.text("new/pr.md");
-    assert!(summary.contains(row), "{summary}");
+    assert!(summary.contains(row) && !summary.contains("<b>|@all"), "{summary}");
 }
 
 #[test]
@@ -118,6 +117,6 @@ fn the_summary_owns_up_to_what_it_could_not_do() {
         .run("gen --summary pr.md")
         .exits(2);
     let summary = sandbox.text("pr.md");
-    assert!(summary.contains("n=100/y.golden.bin | the formula changed | not compared"), "{summary}");
-    assert!(summary.contains("### Not refreshed\n\n- broken: "), "{summary}");
+    assert!(summary.contains("n=100/y.golden.bin` | the formula changed | not compared"), "{summary}");
+    assert!(summary.contains("### Not refreshed\n\n- `broken`"), "{summary}");
 }

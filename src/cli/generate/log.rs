@@ -4,11 +4,11 @@ use indexmap::IndexMap;
 use indicatif::HumanBytes;
 use itertools::Itertools;
 
-use super::counted;
 use crate::case::{Suite, Variant};
 use crate::cli::output;
 use crate::golden::{Change, Effect, Generated, Options, Orphan, Outcome, Reason};
 use crate::report::Exit;
+use crate::report::text::{self, plural};
 
 /// How many lines of one kind are worth reading; the rest are counted.
 const LISTED: usize = 20;
@@ -58,9 +58,9 @@ pub fn print(suite: &Suite, generated: &Generated, options: Options) -> Exit {
     let unloaded = if broken.is_empty() {
         String::new()
     } else {
-        format!("; {} did not load", counted(broken.len(), "case"))
+        format!("; {} did not load", plural(broken.len(), "case"))
     };
-    output::line(format!("gen: {}{}{unloaded}", counted(suite.selected.len(), "variant"), counts.format("")));
+    output::line(format!("gen: {}{}{unloaded}", plural(suite.selected.len(), "variant"), counts.format("")));
     if !refused.is_empty() {
         output::line("help: run `goldbin gen` without `--locked`, and commit what changes in golden/");
     }
@@ -75,7 +75,7 @@ pub fn print(suite: &Suite, generated: &Generated, options: Options) -> Exit {
 }
 
 fn list(mut lines: impl Iterator<Item = String>, print: fn(String)) {
-    lines.by_ref().take(LISTED).for_each(print);
+    lines.by_ref().take(LISTED).for_each(|line| print(text::block(&line)));
     let rest = lines.count();
     if rest > 0 {
         print(format!("... and {rest} more"));
@@ -86,7 +86,7 @@ fn written_line(variant: &Variant, outcome: &Outcome) -> String {
     let bytes = HumanBytes(outcome.changes.iter().map(|change| change.bytes as u64).sum());
     let what = match outcome.changes.len() {
         0 => "its manifest".into(),
-        files => format!("{}, {bytes}", counted(files, "file")),
+        files => format!("{}, {bytes}", plural(files, "file")),
     };
     let why = outcome.changes.iter().find_map(cause).map(|why| format!(": {why}")).unwrap_or_default();
     format!("wrote {} ({what}){why}", variant.id())

@@ -84,8 +84,3 @@ impl Observer for Progress {
         summary::difference(old, new)
     }
 }
-
-/// `3 files`, `1 file`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::counted;
 use crate::array::Tensor;
 use crate::case::Suite;
-use crate::compare::{Expectation, Mismatch, Verdict, short};
+use crate::compare::{Expectation, Mismatch, Verdict};
 use crate::golden::{Change, Effect, Generated, Orphan, Reason};
+use crate::report::text::{self, plural, short};
 use crate::tolerance::{Rule, Tolerance};
 
 /// GitHub refuses a pull request whose text is longer than 65,536 characters.
@@ -19,9 +19,11 @@ pub fn markdown(suite: &Suite, generated: &Generated) -> String {
     let changes = || outcomes().flat_map(|outcome| &outcome.changes);
     let changed = changes().filter_map(changed_row).collect_vec();
     let added = changes().filter(|change| change.effect == Effect::Added);
-    let added = added.map(|change| format!("- {} ({})", file(change), escape(&change.layout))).collect_vec();
+    let added = added.map(|change| format!("- {} ({})", file(change), code(&change.layout))).collect_vec();
     let same_bytes = changes().filter_map(same_bytes_item).collect_vec();
-    let paths = |orphans: &[Orphan]| orphans.iter().map(|orphan| item(orphan.path.display())).collect_vec();
+    let paths = |orphans: &[Orphan]| {
+        orphans.iter().map(|orphan| format!("- {}", code(&orphan.path.to_string_lossy()))).collect_vec()
+    };
 
     let mut unfinished = Vec::new();
     unfinished.extend(
@@ -29,12 +31,12 @@ pub fn markdown(suite: &Suite, generated: &Generated) -> String {
             .broken
             .iter()
             .filter(|case| case.selected)
-            .map(|case| item(format!("{}: {}", case.name, case.error.message))),
+            .map(|case| item(format!("`{}`: {}", case.name, case.error.message))),
     );
     for (variant, result) in results() {
         let problem =
             result.as_ref().map_or_else(|error| Some(error.to_string()), |outcome| outcome.refused.clone());
-        unfinished.extend(problem.map(|problem| item(format!("{}: {problem}", variant.id()))));
+        unfinished.extend(problem.map(|problem| item(format!("`{}`: {problem}", variant.id()))));
     }
     unfinished
         .extend(generated.errors.iter().chain(outcomes().flat_map(|outcome| &outcome.unblessed)).map(item));
@@ -43,8 +45,8 @@ pub fn markdown(suite: &Suite, generated: &Generated) -> String {
     [
         format!(
             "## Golden refresh\n\n{} in {}; {} added, {} removed.\n",
-            counted(changed.len(), "changed file"),
-            counted(suite.selected.len(), "variant"),
+            plural(changed.len(), "changed file"),
+            plural(suite.selected.len(), "variant"),
             added.len(),
             generated.pruned.len()
         ),
@@ -66,9 +68,9 @@ pub fn difference(old: &Tensor, new: &Tensor) -> String {
         Verdict::Fail(parts) => {
             let cell = |describe: fn(&Mismatch) -> String| {
                 let label = |part: &Mismatch| {
-                    part.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default()
+                    part.field.as_ref().map(|field| format!("{}: ", code(field))).unwrap_or_default()
                 };
-                parts.iter().map(|part| escape(&(label(part) + &describe(part)))).join("<br>")
+                parts.iter().map(|part| label(part) + &describe(part)).join("<br>")
             };
             format!("{} | {}", cell(|part| format!("{} of {}", part.count, part.compared)), cell(magnitude))
         }
@@ -80,8 +82,8 @@ fn magnitude(part: &Mismatch) -> String {
     let (old_special, new_special) =
         (counts.golden_nan + counts.golden_inf, counts.actual_nan + counts.actual_inf);
     let facts = [
-        part.max_abs_error.map(|error| format!("up to {}", short(error))),
-        part.max_rel_error.map(|error| format!("{} relative", short(error))),
+        part.max_abs_error.map(|error| format!("up to {}", short(error, 3))),
+        part.max_rel_error.map(|error| format!("{} relative", short(error, 3))),
         part.max_ulp_error.filter(|_| !part.dtype.is_integer()).map(|steps| format!("{steps} ulp")),
         (old_special + new_special > 0)
             .then(|| format!("NaN or infinite: {old_special} before, {new_special} now")),
@@ -95,7 +97,7 @@ fn changed_row(change: &Change) -> Option<String> {
         return None;
     };
     let why = match &change.reason {
-        Reason::Outdated(why) => escape(why),
+        Reason::Outdated(why) => prose(why),
         _ => "**not reproducible**: nothing that it is known to depend on changed".into(),
     };
     let incomparable = "not compared | the old contents have another layout or are not in this checkout";
@@ -104,17 +106,17 @@ fn changed_row(change: &Change) -> Option<String> {
 
 fn same_bytes_item(change: &Change) -> Option<String> {
     match (&change.effect, &change.reason) {
-        (Effect::Same, Reason::Outdated(why)) => Some(format!("- {}: {}", file(change), escape(why))),
+        (Effect::Same, Reason::Outdated(why)) => Some(format!("- {}: {}", file(change), prose(why))),
         _ => None,
     }
 }
 
 fn file(change: &Change) -> String {
-    escape(&change.path.display().to_string())
+    code(&change.path.display().to_string())
 }
 
 fn item(text: impl ToString) -> String {
-    format!("- {}", escape(text.to_string().lines().next().unwrap_or_default()))
+    format!("- {}", prose(text.to_string().lines().next().unwrap_or_default()))
 }
 
 fn section(title: &str, header: &str, lines: &[String], longest: usize) -> String {
@@ -131,25 +133,17 @@ fn section(title: &str, header: &str, lines: &[String], longest: usize) -> Strin
     text
 }
 
-/// Keeps names and messages from being read as Markdown, HTML, mentions or references.
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for (index, character) in text.char_indices() {
-        let is_word = |neighbour: Option<char>| neighbour.is_some_and(char::is_alphanumeric);
-        match character {
-            // Inside a word it marks nothing, and most names have one.
-            '_' if is_word(text[..index].chars().next_back())
-                && is_word(text[index + 1..].chars().next()) =>
-            {
-                escaped.push('_');
-            }
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => {
-                escaped.extend(['\\', character])
-            }
-            '@' | '#' => escaped += &format!("{character}<!---->"),
-            control if control.is_control() => escaped.extend(control.escape_default()),
-            plain => escaped.push(plain),
-        }
+/// A message, in which what stands between backticks stays code and nothing else is markup.
+fn prose(message: &str) -> String {
+    let pieces = message.split('`').zip([text::markdown, code].into_iter().cycle());
+    pieces.map(|(piece, render)| render(piece)).collect()
+}
+
+fn code(name: &str) -> String {
+    // These would end a code span or a table's cell.
+    if name.is_empty() || name.contains(['`', '|']) {
+        text::markdown(name)
+    } else {
+        format!("`{}`", text::line(name))
     }
-    escaped
 }

@@ -15,7 +15,7 @@ fn what_cannot_change_the_bytes_changes_nothing() {
         ("threads = \"n\"", "threads = \"n + 1\""),
     ] {
         sandbox.edit(CASE, old, new);
-        assert_eq!(touched_by(&sandbox, || drop(sandbox.run("gen").exits(0))), [""; 0], "{new}");
+        assert_eq!(touched_by(&sandbox, "gen"), [""; 0], "{new}");
     }
     sandbox.write(CASE, format!("\u{feff}{}", sandbox.text(CASE).replace('\n', "\r\n")));
     sandbox.write(MANIFEST, sandbox.text(MANIFEST).replace('\n', "\r\n"));
@@ -50,7 +50,7 @@ fn only_the_files_that_follow_from_a_change_are_written() {
     ];
     let sandbox = with_case(&case.concat());
     sandbox.run("gen").exits(0);
-    let touched = || touched_by(&sandbox, || drop(sandbox.run("gen").exits(0)));
+    let touched = || touched_by(&sandbox, "gen");
     sandbox.edit("cases/a.toml", "arange(4)", "arange(4) + 1");
     assert_eq!(touched(), ["a/default/manifest.toml", "a/default/x.bin", "a/default/y.golden.bin"]);
     sandbox.edit("cases/a.toml", "x + w", "w + x");

@@ -50,5 +50,5 @@ fn line_end_conversion_neither_damages_nor_outdates() {
             && clone.text("golden/a/default/manifest.toml").contains("\r\n")
     );
     assert_eq!(clone.read("golden/a/default/y.golden.bin"), b"A\nB\n");
-    assert_eq!(touched_by(&clone, || drop(clone.run("gen").exits(0))), [""; 0]);
+    assert_eq!(touched_by(&clone, "gen"), [""; 0]);
 }

@@ -59,12 +59,13 @@ fn write_times(sandbox: &Sandbox) -> BTreeMap<String, SystemTime> {
     files_below(&sandbox.path("golden"), |path| path.metadata().unwrap().modified().unwrap())
 }
 
-/// The files in `golden/` that `action` writes.
-fn touched_by(sandbox: &Sandbox, action: impl FnOnce()) -> Vec<String> {
+/// The files in `golden/` that a successful command writes.
+#[track_caller]
+fn touched_by(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     let before = write_times(sandbox);
     // File times advance in ticks of a few milliseconds.
     std::thread::sleep(std::time::Duration::from_millis(15));
-    action();
+    sandbox.run(arguments).exits(0);
     write_times(sandbox)
         .into_iter()
         .filter(|(name, time)| before.get(name) != Some(time))

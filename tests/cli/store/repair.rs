@@ -11,18 +11,19 @@ fn a_second_gen_touches_nothing() {
     let doubled: Vec<f32> = sandbox.values::<f32>(X).iter().map(|x| 2.0 * x).collect();
     assert_eq!(sandbox.values::<f32>(Y), doubled);
     for arguments in ["gen", "gen --locked", "gen --prune", "check"] {
-        assert_eq!(touched_by(&sandbox, || drop(sandbox.run(arguments).exits(0))), [""; 0], "{arguments}");
+        assert_eq!(touched_by(&sandbox, arguments), [""; 0], "{arguments}");
     }
 }
 
 #[test]
 fn check_refuses_each_kind_of_damage_and_gen_mends_only_that_file() {
-    let damages: [(&str, fn(&Sandbox, &str)); 4] = [
+    type Damage = fn(&Sandbox, &str);
+    let damages: [(&str, Damage); 4] = [
         ("is missing", |sandbox, file| fs::remove_file(sandbox.path(file)).unwrap()),
-        ("has 399 bytes instead of 400", |sandbox, file| drop(sandbox.write(file, &sandbox.read(file)[1..]))),
+        ("has 399 bytes instead of 400", |sandbox, file| _ = sandbox.write(file, &sandbox.read(file)[1..])),
         ("do not match the SHA-256", flip_a_bit),
         ("Git LFS pointer", |sandbox, file| {
-            drop(sandbox.write(file, "version https://git-lfs.github.com/spec/v1\n"))
+            _ = sandbox.write(file, "version https://git-lfs.github.com/spec/v1\n")
         }),
     ];
     let sandbox = generated_example();
@@ -34,10 +35,7 @@ fn check_refuses_each_kind_of_damage_and_gen_mends_only_that_file() {
             let report: serde_json::Value = serde_json::from_slice(&sandbox.read("report.json")).unwrap();
             assert_eq!(report["results"][0]["status"], "pass");
             assert_eq!(kinds(&report["results"][1]), ["stale"]);
-            assert_eq!(
-                touched_by(&sandbox, || drop(sandbox.run("gen").exits(0))),
-                [&file["golden/".len()..]]
-            );
+            assert_eq!(touched_by(&sandbox, "gen"), [&file["golden/".len()..]]);
             assert_eq!(contents(&sandbox), sound);
         }
     }
@@ -97,7 +95,7 @@ fn locked_restores_files_and_never_changes_a_manifest() {
     let sandbox = generated_example();
     let sound = contents(&sandbox);
     fs::remove_file(sandbox.path(X)).unwrap();
-    assert_eq!(touched_by(&sandbox, || drop(sandbox.run("gen --locked").exits(0))), ["double/n=100/x.bin"]);
+    assert_eq!(touched_by(&sandbox, "gen --locked"), ["double/n=100/x.bin"]);
     sandbox.run("gen --locked --force").exits(0);
     sandbox.edit(CASE, "2 * x", "3 * x");
     sandbox.run("gen --locked").exits(1).says("y.golden.bin is stale: the formula changed");
