@@ -1,0 +1,1 @@
+constexpr int offset() { return FROM_OPTION + FROM_PRELUDE; }
