@@ -12,6 +12,10 @@ impl Sha256 {
         Self(sha2::Sha256::digest(bytes).into())
     }
 
+    pub fn bytes(self) -> [u8; 32] {
+        self.0
+    }
+
     pub fn short(self) -> String {
         hex::encode(&self.0[..8])
     }

@@ -9,10 +9,11 @@ use itertools::Itertools;
 use super::error::IoContext;
 use super::generator::Runs;
 use super::lock::{self, Access};
+use super::make::joined;
 use super::orphans::Orphan;
 use super::scratch::Scratch;
-use super::update::{Outcome, joined};
-use super::{Store, StoreError, git};
+use super::stamps::Stamps;
+use super::{Outcome, Store, StoreError, git};
 use crate::array::Tensor;
 use crate::case::{Selection, Suite};
 
@@ -60,6 +61,7 @@ pub(super) struct Session<'a> {
     pub observer: &'a dyn Observer,
     pub runs: Runs,
     pub scratch: Scratch,
+    pub stamps: Stamps<'a>,
     /// Held while a large variant is made.
     pub large: Mutex<()>,
 }
@@ -83,6 +85,7 @@ impl Store {
             observer,
             runs: Runs::new(&self.project, lock::GENERATORS),
             scratch: Scratch::new(golden_dir.clone()),
+            stamps: Stamps::load(&self.project, suite),
             large: Mutex::default(),
         };
         let mut errors = Vec::new();
@@ -99,6 +102,8 @@ impl Store {
         orphans.sort_by(|a, b| a.path.cmp(&b.path));
         let pruned = orphans.extract_if(.., |orphan| options.prune && !orphan.is_recorded).collect_vec();
         errors.extend(self.delete(&pruned, &session.scratch).err());
+        // Without its stamps the next run is only slower.
+        let _ = session.stamps.save();
         Generated { outcomes, orphans, pruned, errors }
     }
 }

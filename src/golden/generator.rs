@@ -37,6 +37,8 @@ pub struct Invocation {
     timeout: Duration,
     span: Span,
     pub recipe: Recipe,
+    /// Those of these that exist are part of the recipe.
+    pub files: Vec<PathBuf>,
 }
 
 impl Invocation {
@@ -46,36 +48,33 @@ impl Invocation {
             return Ok(None);
         };
         let case_dir = &variant.case.dir;
-        let mut recipe = Recipe::default();
-        let mut depend_on = |path: &Path| -> Result<(), Diagnostic> {
-            let name =
-                pathdiff::diff_paths(path, case_dir).filter(|_| path.starts_with(&sources.project.root));
-            let digest = sources.script(path).map_err(|error| error.at(&generator.span))?;
-            // Where a file outside the project lies differs from one machine to the next.
-            let name = name.unwrap_or_else(|| path.file_name().unwrap_or_default().into());
-            recipe.set(Fact::Script(&portable(&name)), digest);
-            Ok(())
-        };
-        generator.depends.iter().try_for_each(|path| depend_on(path))?;
-
+        let case_dir_text = case_dir.to_string_lossy();
         let working_files = working_files(plan);
+        let mut files = generator.depends.clone();
         let mut command = Vec::new();
         let mut words = Hasher::default();
         for (position, word) in generator.command.iter().enumerate() {
-            words.add(word.replace(&*case_dir.to_string_lossy(), "{case_dir}"));
+            words.add(word.replace(&*case_dir_text, "{case_dir}"));
             let (option, value) = split_option(word);
             let path = case_dir.join(value);
-            if working_files.contains(&portable(Path::new(value))) || !path.is_file() {
+            if working_files.contains(&portable(Path::new(value))) {
                 command.push(word.into());
-                continue;
+            } else if path.is_file() {
+                command.push(OsString::from_iter([option.as_ref(), path.as_os_str()]));
+                // An installed program, or the link to it in a virtual environment, differs between machines.
+                let is_own =
+                    || dunce::canonicalize(&path).is_ok_and(|real| real.starts_with(&sources.project.root));
+                files.extend((position > 0 || is_own()).then_some(path));
+            } else {
+                command.push(word.into());
+                files.push(path);
+                files.extend(paths_within(word, &case_dir_text).map(|inner| case_dir.join(inner)));
             }
-            // An installed program, or the link to it in a virtual environment, differs between machines.
-            let installed =
-                || !dunce::canonicalize(&path).is_ok_and(|real| real.starts_with(&sources.project.root));
-            if position > 0 || !installed() {
-                depend_on(&path)?;
-            }
-            command.push(OsString::from_iter([option.as_ref(), path.as_os_str()]));
+        }
+        let mut recipe = Recipe::default();
+        for path in files.iter().filter(|path| path.is_file()) {
+            let digest = sources.script(path).map_err(|error| error.at(&generator.span))?;
+            recipe.set(Fact::Script(&portable(path.strip_prefix(case_dir).unwrap_or(path))), digest);
         }
         recipe.set(Fact::Command, words.finish().short());
         recipe.set(Fact::Seed, plan.seed.to_string());
@@ -83,7 +82,7 @@ impl Invocation {
             recipe.set(Fact::Buffer(&plan.buffer(input).name), input.digest.as_str());
         }
         let (timeout, span) = (plan.resolved.timeout, generator.span.clone());
-        Ok(Some(Self { command, seed: plan.seed, timeout, span, recipe }))
+        Ok(Some(Self { command, seed: plan.seed, timeout, span, recipe, files }))
     }
 
     fn run(&self, folder: &Path, inputs: &[(&str, &Tensor)]) -> Result<(), StoreError> {
@@ -123,6 +122,14 @@ fn split_option(word: &str) -> (&str, &str) {
     word.split_at(word.find('=').filter(|_| word.starts_with('-')).map_or(0, |equals| equals + 1))
 }
 
+/// What follows each `{case_dir}/` in a word that is itself a command line, as after `sh -c`.
+fn paths_within<'a>(word: &'a str, case_dir: &'a str) -> impl Iterator<Item = &'a str> {
+    let ends_path = |character: char| character.is_whitespace() || "'\";&|<>(),".contains(character);
+    word.split(case_dir)
+        .skip(1)
+        .filter_map(move |rest| rest.strip_prefix(['/', '\\'])?.split(ends_path).next())
+}
+
 /// The generator's inputs and outputs. In its command these mean files in its working folder, even if the folder
 /// of the case holds files of the same names.
 fn working_files(plan: &Plan) -> Vec<String> {
@@ -135,13 +142,15 @@ fn working_files(plan: &Plan) -> Vec<String> {
     inputs.map(|(step, extension)| format!("{}.{extension}", plan.buffer(step).name)).chain(outputs).collect()
 }
 
+/// A command, and the digest of all else that its result depends on.
+type Key = (Vec<OsString>, String);
 type Slot = Arc<OnceLock<Result<PathBuf, Diagnostic>>>;
 
 /// The generators that have run, with what they wrote. Dropping it deletes their folders.
 pub struct Runs {
     project: Project,
     scratch: Scratch,
-    slots: Mutex<HashMap<(Vec<OsString>, String), (usize, Slot)>>,
+    slots: Mutex<HashMap<Key, (usize, Slot)>>,
 }
 
 impl Runs {

@@ -12,15 +12,18 @@ mod generator;
 mod git;
 mod inspect;
 mod lock;
+mod make;
 mod manifest;
 mod open;
 mod order;
 mod orphans;
+mod outcome;
 mod plan;
 mod recipe;
 mod recorded;
 mod scratch;
 mod sources;
+mod stamps;
 mod update;
 
 use std::path::PathBuf;
@@ -30,7 +33,7 @@ pub use generate::{Generated, Observer, Options};
 pub use inspect::{Defect, Reason};
 pub use open::{BufferData, Goldens};
 pub use orphans::Orphan;
-pub use update::{Change, Effect, Outcome};
+pub use outcome::{Change, Effect, Outcome};
 
 use crate::case::Variant;
 use crate::project::Project;

@@ -11,7 +11,7 @@ use super::inspect::{self, Defect, Reason};
 use super::manifest::{Found, Manifest};
 use super::order::Side;
 use super::plan::{self, Plan};
-use super::{Store, StoreError, recorded};
+use super::{Store, StoreError, recorded, stamps};
 use crate::array::Tensor;
 use crate::case::{Resolved, Variant};
 use crate::formula::Params;
@@ -26,6 +26,8 @@ pub struct Goldens {
     /// One for each of `resolved.buffers`.
     pub buffers: Vec<BufferData>,
     pins: Vec<Pin>,
+    /// The file that would make `gen` pass over damage that is found here.
+    stamps: PathBuf,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,8 +47,16 @@ struct Pin {
 }
 
 impl Store {
-    /// Refuses what is stale, missing or of the wrong size. It never writes and never runs `setup`.
+    /// Refuses what is stale, missing or of the wrong size. It never writes in `golden/` and never runs `setup`.
     pub fn open(&self, variant: &Variant) -> Result<Goldens, StoreError> {
+        self.open_all(variant).inspect_err(|error| {
+            if matches!(error, StoreError::Stale { .. }) {
+                stamps::revoke(&stamps::path(&self.project));
+            }
+        })
+    }
+
+    fn open_all(&self, variant: &Variant) -> Result<Goldens, StoreError> {
         let folder = self.folder(variant);
         let (manifest, plan) = self.current_plan(variant, &folder)?;
         let mut goldens = self.open_generated(&folder, &manifest, &plan)?;
@@ -88,7 +98,7 @@ impl Store {
         }
         let runs = Runs::new(&self.project, "fuzz");
         let mut evaluator = Evaluator::new(&self.project, &plan, &scope, &runs);
-        let mut goldens = Goldens::empty(&plan);
+        let mut goldens = Goldens::empty(self, &plan);
         for step in &plan.steps {
             let made = evaluator.make(step)?;
             // A mapped file would go with the generator's folder, and others would look for it by its path.
@@ -135,7 +145,7 @@ impl Store {
         manifest: &Manifest,
         plan: &Plan,
     ) -> Result<Goldens, StoreError> {
-        let mut goldens = Goldens::empty(plan);
+        let mut goldens = Goldens::empty(self, plan);
         for step in &plan.steps {
             let path = folder.join(&step.file);
             let shown = self.project.relative(&path).to_owned();
@@ -163,9 +173,14 @@ impl BufferData {
 }
 
 impl Goldens {
-    fn empty(plan: &Plan) -> Self {
+    fn empty(store: &Store, plan: &Plan) -> Self {
         let buffers = vec![BufferData::default(); plan.resolved.buffers.len()];
-        Self { resolved: plan.resolved.clone(), buffers, pins: Vec::new() }
+        Self {
+            resolved: plan.resolved.clone(),
+            buffers,
+            pins: Vec::new(),
+            stamps: stamps::path(&store.project),
+        }
     }
 
     /// Checks the files' contents against the manifest. It is apart from `open` so that hashing can overlap
@@ -176,10 +191,11 @@ impl Goldens {
             true => self.pins.par_iter().find_first(is_altered),
             false => self.pins.iter().find(is_altered),
         };
-        match altered {
-            None => Ok(()),
-            Some(pin) if pin.is_recorded => Err(recorded::lost(&pin.shown, &Defect::Altered)),
-            Some(pin) => Err(StoreError::needs_gen(format!("{} {}", pin.shown.display(), Defect::Altered))),
-        }
+        let Some(pin) = altered else { return Ok(()) };
+        stamps::revoke(&self.stamps);
+        Err(match pin.is_recorded {
+            true => recorded::lost(&pin.shown, &Defect::Altered),
+            false => StoreError::needs_gen(format!("{} {}", pin.shown.display(), Defect::Altered)),
+        })
     }
 }

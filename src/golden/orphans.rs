@@ -1,16 +1,16 @@
 //! Files that a manifest lists and no case wants any more. Nothing else in `golden/` is ever deleted.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use walkdir::WalkDir;
 
 use super::error::IoContext;
 use super::lock::Access;
 use super::manifest::{self, Entry, Found, Manifest};
-use super::order::Side;
+
 use super::plan::{self, Plan};
 use super::scratch::Scratch;
 use super::{Store, StoreError, evaluate, git};
@@ -36,8 +36,7 @@ impl Store {
             if manifest.files.values().any(|entry| entry.recorded_on.is_some()) {
                 let (_, scalars) = evaluate::run_setup(variant, variant.case.seed)?;
                 let plan = Plan::new(self, variant, &scalars, variant.case.seed)?;
-                let is_unwanted =
-                    |file: &str| plan.recorded().all(|(_, buffer)| Side::Golden.file_name(buffer) != file);
+                let is_unwanted = |file: &str| plan.recorded_files().all(|wanted| wanted != file);
                 orphans.extend(self.orphans_in(&folder, &manifest, is_unwanted));
             }
         }
@@ -73,9 +72,10 @@ impl Store {
     ) -> Vec<Orphan> {
         let golden_dir = self.project.golden_dir();
         let variants = || suite.selected.iter().chain(&suite.unselected);
-        let live: HashSet<PathBuf> = variants().map(|variant| self.folder(variant)).collect();
-        let cases =
-            |variants: &[Variant]| variants.iter().map(|variant| variant.case.name.clone()).dedup().collect();
+        let live: HashSet<OsString> = variants().map(|variant| self.folder(variant).into()).collect();
+        let cases = |variants: &[Variant]| {
+            variants.iter().map(|variant| &variant.case.name).dedup().cloned().collect()
+        };
         let (chosen, left_out): (HashSet<String>, HashSet<String>) =
             (cases(&suite.selected), cases(&suite.unselected));
         let is_in_reach = |folder: &Path| {
@@ -88,13 +88,12 @@ impl Store {
         let mut orphans = Vec::new();
         // Where letter case does not count, a live variant's folder can be listed under another spelling.
         let mut live_on_disk: Option<HashSet<PathBuf>> = None;
-        for folder in
-            folders_below(&golden_dir).filter(|folder| !live.contains(folder) && is_in_reach(folder))
-        {
+        for folder in other_folders(&golden_dir, &live).into_iter().filter(|folder| is_in_reach(folder)) {
             match self.read_manifest(&folder) {
                 Ok(Found::Manifest(manifest)) => {
-                    let on_disk = |path: &PathBuf| dunce::canonicalize(path).ok();
-                    let live = live_on_disk.get_or_insert_with(|| live.iter().filter_map(on_disk).collect());
+                    let on_disk = |path: &Path| dunce::canonicalize(path).ok();
+                    let live = live_on_disk
+                        .get_or_insert_with(|| live.iter().map(Path::new).filter_map(on_disk).collect());
                     if on_disk(&folder).is_some_and(|folder| !live.contains(&folder)) {
                         orphans.extend(self.orphans_in(&folder, &manifest, |_| true));
                     }
@@ -135,8 +134,31 @@ impl Store {
     }
 }
 
-/// Links are not followed, so nothing outside `golden/` can be pruned.
-fn folders_below(golden_dir: &Path) -> impl Iterator<Item = PathBuf> {
-    let walk = WalkDir::new(golden_dir.join("")).min_depth(1).into_iter();
-    walk.flatten().filter(|entry| entry.file_type().is_dir()).map(|entry| entry.path().to_owned())
+/// The folders below `golden/` that are no live variant's. Links are not followed, so nothing outside it can be pruned.
+fn other_folders(golden_dir: &Path, live: &HashSet<OsString>) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut pending = vec![golden_dir.to_owned()];
+    while let Some(parent) = pending.pop() {
+        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
+            let folder = entry.path();
+            if !live.contains(folder.as_os_str()) {
+                found.push(folder.clone());
+            } else if !may_hold_folders(&entry) {
+                continue;
+            }
+            pending.push(folder);
+        }
+    }
+    found.sort();
+    found
+}
+
+/// A variant's folder holds others only if a case was once named like it, and listing each would take much of the
+/// time of a `gen` that has nothing to do. On Unix, every folder inside adds a link to a folder's own two.
+fn may_hold_folders(folder: &fs::DirEntry) -> bool {
+    cfg_select! {
+        unix => { !folder.metadata().is_ok_and(|folder| std::os::unix::fs::MetadataExt::nlink(&folder) == 2) }
+        _ => { folder.path().is_dir() }
+    }
 }

@@ -1,6 +1,6 @@
 //! The files that a variant needs and the recipe of each, worked out without evaluating any data.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -20,6 +20,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Present if any step is generated.
     pub invocation: Option<Invocation>,
+    /// The files outside `golden/` on which the recipes depend, or would if they existed.
+    pub sources: Vec<PathBuf>,
 }
 
 pub struct Step {
@@ -44,13 +46,25 @@ impl Plan {
     pub fn new(store: &Store, variant: &Variant, scalars: &Params, seed: u64) -> Result<Self, Diagnostic> {
         let resolved = variant.resolve_with_seed(scalars, seed)?;
         let nodes = order::nodes(&variant.case, &resolved.buffers)?;
-        let mut plan = Self { resolved, seed, steps: Vec::with_capacity(nodes.len()), invocation: None };
+        let mut plan = Self {
+            resolved,
+            seed,
+            steps: Vec::with_capacity(nodes.len()),
+            invocation: None,
+            sources: Vec::new(),
+        };
         for node in nodes {
             if node.generated && plan.invocation.is_none() {
                 plan.invocation = Invocation::new(&store.sources, variant, &plan)?;
+                plan.sources.extend(plan.invocation.iter().flat_map(|invocation| invocation.files.clone()));
             }
             let recipe = plan.recipe(store, variant, &node)?;
             let buffer = &plan.resolved.buffers[node.buffer];
+            for (_, leaf) in node.side.data(buffer).into_iter().flat_map(order::leaves) {
+                if let Data::File { path, .. } = leaf {
+                    plan.sources.push(path.clone());
+                }
+            }
             let digest = recipe.digest(&buffer.layout.to_string());
             plan.steps.push(Step { file: node.side.file_name(buffer), node, recipe, digest });
         }
@@ -82,10 +96,13 @@ impl Plan {
             .filter(|(_, buffer)| matches!(buffer.golden, Some(Data::Recorded(_))))
     }
 
-    /// Whether the variant has a file of this name.
-    pub fn wants(&self, file: &str) -> bool {
-        self.steps.iter().any(|step| step.file == file)
-            || self.recorded().any(|(_, buffer)| Side::Golden.file_name(buffer) == file)
+    pub fn recorded_files(&self) -> impl Iterator<Item = String> {
+        self.recorded().map(|(_, buffer)| Side::Golden.file_name(buffer))
+    }
+
+    /// The names of all the variant's data files.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        self.steps.iter().map(|step| step.file.clone()).chain(self.recorded_files())
     }
 
     fn recipe(&self, store: &Store, variant: &Variant, node: &Node) -> Result<Recipe, Diagnostic> {
