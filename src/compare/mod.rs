@@ -15,6 +15,8 @@ mod scalar;
 mod sort;
 mod statistics;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod unordered;
 mod vector;
 mod weak;
