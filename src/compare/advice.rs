@@ -25,7 +25,7 @@ pub(super) fn round(value: f64, digits: usize) -> f64 {
 /// The smallest number of `digits` significant digits that is not below `value`.
 fn round_up(value: f64, digits: usize) -> String {
     let nearest = round(value, digits);
-    let unit = 10f64.powi(value.log10().floor() as i32 + 1 - digits as i32);
+    let unit = 10f64.powf(value.log10().floor() + 1.0 - digits as f64);
     short(if nearest < value { nearest + unit } else { nearest }, digits)
 }
 

@@ -36,19 +36,26 @@ fn escape(text: &str, keep: fn(char) -> bool) -> String {
 
 /// For HTML text and quoted attributes.
 pub fn html(text: &str) -> String {
-    entities(&block(text), |c| "&<>\"'".contains(c))
+    entities(&block(text), |_, c, _| "&<>\"'".contains(c))
 }
 
 /// For one line of Markdown, in a table or not. An entity is never taken for markup.
 pub fn markdown(text: &str) -> String {
-    entities(&line(text), |c| c.is_ascii_punctuation() && !",=/;%()".contains(c))
+    entities(&line(text), |before, c, after| match c {
+        ',' | '=' | '/' | ';' | '%' | '(' | ')' => false,
+        '.' => !(before.is_ascii_digit() && after.is_ascii_digit()),
+        '_' | '-' => !(before.is_alphanumeric() && after.is_alphanumeric()),
+        _ => c.is_ascii_punctuation(),
+    })
 }
 
-fn entities(text: &str, is_special: fn(char) -> bool) -> String {
-    text.chars().fold(String::with_capacity(text.len()), |mut escaped, c| {
-        let _ = if is_special(c) { write!(escaped, "&#{};", u32::from(c)) } else { escaped.write_char(c) };
-        escaped
-    })
+/// `is_special` sees each character between its neighbours.
+fn entities(text: &str, is_special: fn(char, char, char) -> bool) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for (before, c, after) in [' '].into_iter().chain(text.chars()).chain([' ']).tuple_windows() {
+        let _ = if is_special(before, c, after) { write!(escaped, "&#{};", u32::from(c)) } else { escaped.write_char(c) };
+    }
+    escaped
 }
 
 /// Puts `prefix` before each line that is not empty, and a line end after each.

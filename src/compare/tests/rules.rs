@@ -23,7 +23,7 @@ fn unordered(golden: Tensor, rule: Rule) -> Expectation {
 
 #[test]
 fn complex_gaps_are_exact_magnitudes_at_any_scale() {
-    for scale in [1.0, 2f64.powi(1000), 2f64.powi(-1060)] {
+    for scale in [1.0, 2f64.powi(1000), f64::MIN_POSITIVE / 1024.0] {
         let (golden, actual) = (
             vector(Dtype::C128, &[6.0 * scale, 8.0 * scale]),
             vector(Dtype::C128, &[9.0 * scale, 12.0 * scale]),
