@@ -53,7 +53,11 @@ pub fn markdown(text: &str) -> String {
 fn entities(text: &str, is_special: fn(char, char, char) -> bool) -> String {
     let mut escaped = String::with_capacity(text.len());
     for (before, c, after) in [' '].into_iter().chain(text.chars()).chain([' ']).tuple_windows() {
-        let _ = if is_special(before, c, after) { write!(escaped, "&#{};", u32::from(c)) } else { escaped.write_char(c) };
+        let _ = if is_special(before, c, after) {
+            write!(escaped, "&#{};", u32::from(c))
+        } else {
+            escaped.write_char(c)
+        };
     }
     escaped
 }

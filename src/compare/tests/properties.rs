@@ -45,7 +45,7 @@ fn limit(needed: f64) -> impl Strategy<Value = f64> {
     let near = (0u64..5).prop_map(move |step| f64::from_bits((needed.to_bits() + step).saturating_sub(2)));
     let fixed =
         prop::sample::select(vec![0.0, 0.0, 5e-324, 1e-6, 0.1, 0.5, 1.0, 2.0, 100.0, 1e19, 1e300, f64::MAX]);
-    prop_oneof![near, fixed].prop_map(|limit| if limit.is_finite() { limit } else { 0.0 })
+    prop_oneof![near, fixed].prop_map(|limit| if limit.is_finite() && limit > 0.0 { limit } else { 0.0 })
 }
 
 fn samples(widest: usize, longest: usize) -> impl Strategy<Value = Sample> {
