@@ -150,7 +150,8 @@ def timing(session):
         results = session.check(project, "--time", *filters)
         session.all_pass(results)
         for name, result in results.items():
-            session.expect("median" in json.dumps(result), f"{name} has a time: {json.dumps(result)}")
+            times = [timing["median_seconds"] or 0 for timing in result["timings"]]
+            session.expect(times and 0 < min(times) < 1, f"{name} has a time: {json.dumps(result)}")
 
 
 def sanitize(session):
