@@ -1,9 +1,11 @@
 // What nvcc gives every kernel through the host's <math.h> and <limits.h>, and NVRTC does not.
 #pragma once
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf(""))
-#define HUGE_VALF (__builtin_huge_valf())
-#define HUGE_VAL (__builtin_huge_val())
+// NVRTC has no built-ins for these, but takes the divisions as constants.
+#pragma nv_diag_suppress 39, 222
+#define INFINITY (1.0f / 0.0f)
+#define NAN (0.0f / 0.0f)
+#define HUGE_VALF (1.0f / 0.0f)
+#define HUGE_VAL (1.0 / 0.0)
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LN2 0.69314718055994530942
