@@ -236,8 +236,12 @@ fn dtype(scalar: naga::Scalar) -> Option<Dtype> {
         ScalarKind::Float => 'f',
         ScalarKind::AbstractInt | ScalarKind::AbstractFloat => return None,
     };
-    Dtype::all()
-        .find(|dtype| dtype.name().starts_with(letter) && dtype.bits() == usize::from(scalar.width) * 8)
+    numeric(letter, usize::from(scalar.width) * 8)
+}
+
+/// The dtype that is spelt with this letter and these bits, such as `u32`.
+pub fn numeric(letter: char, bits: usize) -> Option<Dtype> {
+    Dtype::all().find(|dtype| dtype.name().starts_with(letter) && dtype.bits() == bits)
 }
 
 /// A GLSL block may be known by its instance, its only member or its own name, and any variable by its place.

@@ -6,6 +6,7 @@
 
 mod adapter;
 mod agreement;
+mod blocks;
 mod cache;
 mod execute;
 mod gpu;

@@ -1,13 +1,14 @@
 //! Compiles a shader for the device, with a layout made from its variables.
 
 use std::borrow::Cow;
+use std::panic::{self, AssertUnwindSafe};
 
 use super::gpu::Gpu;
 use super::interface::Space;
 use super::shader::{Code, Shader};
 use super::spirv;
 use crate::finding_kind::FindingKind;
-use crate::runner::Fault;
+use crate::runner::{Fault, worker};
 
 pub struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
@@ -20,10 +21,23 @@ impl Gpu {
     pub(super) fn pipeline<'a>(&self, shader: &'a Shader) -> Result<&'a Pipeline, Fault> {
         let compiled = shader.pipeline.get_or_init(|| {
             self.support.check_shader(shader)?;
-            self.catch(FindingKind::Compile, || Ok(self.compile(shader)))
+            self.catch(FindingKind::Compile, || self.compile_or_explain(shader))
                 .map_err(|fault| shader.map.fault(fault.kind, naga::Span::UNDEFINED, fault.message))
         });
         compiled.as_ref().map_err(Fault::clone)
+    }
+
+    /// naga's back ends panic on some valid shaders.
+    fn compile_or_explain(&self, shader: &Shader) -> Result<Pipeline, Fault> {
+        panic::catch_unwind(AssertUnwindSafe(|| self.compile(shader))).map_err(|payload| {
+            let cause = worker::panic_message(&*payload);
+            let mut message = format!("naga, which translates shaders for wgpu, failed on this one: {cause}");
+            if cause.contains("is not cached") {
+                message +=
+                    "\nhelp: it cannot pass a pointer to an element, as in `f(&a[i])`; pass `&a` and `i`";
+            }
+            Fault::new(FindingKind::Compile, message)
+        })
     }
 
     fn compile(&self, shader: &Shader) -> Pipeline {

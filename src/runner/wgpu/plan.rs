@@ -66,6 +66,7 @@ pub fn plan<'a>(library: &Library, support: &Support, job: &'a Job) -> Result<Ru
         dispatches.push(bind(job, launch, shader, loaded, &mut taken).map_err(binding)?);
     }
     let kernels = || launches.iter().zip(shaders.iter().map(|(_, loaded)| &**loaded));
+    kernels().try_for_each(|(launch, loaded)| check_defaults(launch, loaded, &taken)).map_err(binding)?;
     check_outputs(job, kernels().collect()).map_err(binding)?;
 
     if let Some(reason) = shaders.iter().find_map(|(shader, _)| support.missing_feature(shader)) {
@@ -183,6 +184,22 @@ fn from_parameters(
         .map
         .diagnostic(variable.span, format!("the case has no buffer for the kernel's `{name}`"))
         .help(help))
+}
+
+/// A misspelt parameter would leave an override at its default, and a sweep over it would test one thing.
+fn check_defaults(launch: &WgpuLaunch, loaded: &Loaded, taken: &[&str]) -> Result<(), Diagnostic> {
+    let unused = launch.unread.iter().filter(|name| !taken.contains(&name.as_str()));
+    for constant in loaded.constants.iter().filter(|constant| !launch.params.contains_key(&constant.name)) {
+        if let Some(parameter) = nearest(&constant.name, unused.clone()) {
+            let name = &constant.name;
+            let message = format!(
+                "nothing uses the parameter `{parameter}`, and the override `{name}` keeps its default"
+            );
+            let help = format!("did you mean to call the parameter `{name}`? If not, remove it");
+            return Err(loaded.map.diagnostic(constant.span, message).help(help));
+        }
+    }
+    Ok(())
 }
 
 /// An output that no kernel even declares is a slip in a name. An input may well serve only a formula.

@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::cache::Cache;
-use super::interface::{self, Variable};
+use super::interface::{self, Scalar, Space, Type, Variable};
 use super::pipeline::Pipeline;
 use super::source::SourceMap;
 use super::{lengths, loop_cap};
+use crate::array::Dtype;
 use crate::runner::Fault;
 
 /// Launches that hold the same `Arc<Shader>` share one pipeline, across jobs and batches.
@@ -22,10 +23,12 @@ pub struct Shader {
     pub(super) pipeline: OnceLock<Result<Pipeline, Fault>>,
     /// The optional feature that it needs and the device lacks.
     pub(super) missing_feature: OnceLock<Option<String>>,
+    loops: OnceLock<Vec<naga::Span>>,
     adapted: Cache<Adaptation, Result<Arc<Shader>, Fault>>,
 }
 
 #[allow(clippy::large_enum_variant)]
+#[derive(Clone)]
 pub enum Code {
     /// Valid, with no overrides left and with the chosen entry point as its only one.
     Naga { module: naga::Module, info: ModuleInfo },
@@ -57,6 +60,7 @@ impl Shader {
             variables,
             pipeline: OnceLock::new(),
             missing_feature: OnceLock::new(),
+            loops: OnceLock::new(),
             adapted: Cache::default(),
         })
     }
@@ -75,6 +79,28 @@ impl Shader {
     /// This shader with a changed copy of its module. Keep the result to keep its pipeline.
     pub fn rewritten(&self, module: naga::Module) -> Result<Arc<Self>, Fault> {
         Self::from_module(&self.map, module)
+    }
+
+    /// This passthrough shader with other words, which may use two more in a storage buffer at `added`.
+    pub(super) fn with_words(&self, new: Vec<u32>, added: Option<naga::ResourceBinding>) -> Arc<Self> {
+        let mut code = self.code.clone();
+        if let Code::Passthrough { words, .. } = &mut code {
+            *words = new;
+        }
+        let added = added.map(|slot| Variable {
+            names: vec!["goldbin_loops".into()],
+            space: Space::Storage { writable: true },
+            slot: Some(slot),
+            ty: Type::Vector(Scalar { dtype: Dtype::U32, atomic: false }, 2),
+            span: naga::Span::UNDEFINED,
+            measured: false,
+        });
+        let variables = self.variables.iter().cloned().chain(added).collect();
+        Self::new(&self.map, code, self.entry.clone(), self.workgroup_size, variables)
+    }
+
+    pub(super) fn loops(&self) -> &[naga::Span] {
+        self.loops.get_or_init(|| loop_cap::find_loops(&self.code))
     }
 
     pub(super) fn adapted(&self, adaptation: Adaptation) -> Result<Arc<Self>, Fault> {

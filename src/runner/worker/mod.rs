@@ -12,7 +12,7 @@ mod supervisor;
 mod wrapped;
 
 pub use parcel::Parcel;
-pub use serve::{allow, serve_if_worker};
+pub use serve::{allow, panic_message, serve_if_worker};
 pub use wrapped::run_wrapped;
 
 use super::{Device, Options, Runner, Unavailable};

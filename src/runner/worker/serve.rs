@@ -122,7 +122,7 @@ pub(super) fn run_group(runner: &mut dyn Runner, jobs: &[Job]) -> Vec<Outcome> {
     })
 }
 
-fn panic_message(payload: &(dyn Any + Send)) -> &str {
+pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
     let owned = payload.downcast_ref::<String>().map(String::as_str);
     owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked")
 }
