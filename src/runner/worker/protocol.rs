@@ -12,7 +12,7 @@ use crate::array::Contents;
 use crate::case::RunnerKind;
 use crate::runner::{Device, Job, Options, Outcome, Returned, Unavailable};
 
-/// Set in a worker. If it is not empty, it names a file that holds the worker's only job.
+/// Set in a worker. If it is not empty, it names a file that holds the worker's only batch.
 pub const WORKER_VARIABLE: &str = "GOLDBIN_WORKER";
 
 /// The parent's first message. Each later one is a batch: a `Vec<Packed<Job>>`.
@@ -34,12 +34,13 @@ pub enum Reply {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct SingleJob {
+pub struct SingleBatch {
     pub kind: RunnerKind,
     pub options: Options,
-    pub job: Packed<Job>,
-    /// The file for the outcome.
+    pub jobs: Vec<Packed<Job>>,
+    /// The file for the outcomes.
     pub answer: PathBuf,
+    pub timeout: Duration,
 }
 
 /// A job or an outcome, whose serialised form leaves out its buffers' bytes, and those bytes.

@@ -26,10 +26,10 @@ static IDLE: AtomicBool = AtomicBool::new(false);
 
 /// If this process was started as a worker, serves its parent and exits. Every `main` calls it first.
 pub fn serve_if_worker() {
-    let Some(single_job) = env::var_os(WORKER_VARIABLE) else { return };
+    let Some(single_batch) = env::var_os(WORKER_VARIABLE) else { return };
     // The oldest clean-up runs last, after those that end this process's own children.
     let _last = interrupt::on_interrupt(die);
-    let served = if single_job.is_empty() { serve() } else { wrapped::serve(single_job.into()) };
+    let served = if single_batch.is_empty() { serve() } else { wrapped::serve(single_batch.into()) };
     if let Err(error) = &served {
         let _ = writeln!(
             io::stderr(),

@@ -109,8 +109,8 @@ fn run(
     let timeout = jobs.iter().map(|job| job.timeout).max().unwrap_or(Duration::ZERO);
     let plain: Vec<Job> = jobs.iter().map(|&job| Job { mode: Mode::default(), ..job.clone() }).collect();
     let (outcomes, finished) =
-        worker::run_wrapped(command, RunnerKind::Cuda, options, &plain[0], timeout).map_err(cannot_run)?;
-    let outcomes = outcomes.map(|outcome| vec![outcome]).ok_or_else(|| match finished.status {
+        worker::run_wrapped(command, RunnerKind::Cuda, options, &plain, timeout).map_err(cannot_run)?;
+    let outcomes = outcomes.ok_or_else(|| match finished.status {
         None => format!("`{tool}` did not finish within the case's timeout of {} s", timeout.as_secs_f64()),
         Some(status) => {
             format!("`{tool}` failed ({status}) {}", finished.output.trim()).trim_end().to_owned()
