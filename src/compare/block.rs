@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use super::column::BLOCK;
 use super::judge::Judge;
 use super::limits::Estimator;
 use super::scalar::{Scalar, larger, smaller};
@@ -30,7 +31,9 @@ impl Block {
     /// test shows that they all pass within `share` of their tolerance.
     pub fn examine(&mut self, judge: &Judge, range: Range<usize>, actual: &[u8], share: f64) -> bool {
         let golden = judge.golden.read(range.clone(), &mut self.golden_scratch);
-        if judge.screen(actual, golden, share) || judge.compared_in(range.clone()) == 0 {
+        // After a block that was mostly wrong, the quick test is not worth trying.
+        let is_promising = self.wrong < BLOCK / 2 || actual == golden;
+        if is_promising && judge.screen(actual, golden, share) || judge.compared_in(range.clone()) == 0 {
             return false;
         }
         self.score(judge, range, actual);

@@ -103,7 +103,14 @@ impl Survey {
         if let Some((position, severity)) = block.worse_than(self.worst.1) {
             self.worst = (start + position, severity);
         }
-        let mut buckets = [0; BLOCK];
+        if block.wrong == BLOCK && all_nan(&block.decoded.actual) {
+            // As in an output that was never written. There are no errors to measure.
+            self.histogram[BUCKETS] += BLOCK as u64;
+            self.non_finite = self.non_finite.plus(count_non_finite(block));
+            self.imbalance = self.imbalance.wrapping_add(1);
+            return;
+        }
+        let mut buckets = [NO_BUCKET; BLOCK];
         let (errors, imbalance) = measure(block, &mut buckets);
         self.errors = self.errors.max(errors);
         self.imbalance = self.imbalance.wrapping_add(imbalance);
@@ -111,7 +118,7 @@ impl Survey {
             self.errors = self.errors.max(shortfall(block));
         }
         let unmeasured_before = self.histogram[BUCKETS];
-        count_buckets(&buckets[..block.scores.len()], &mut self.histogram);
+        count_buckets(&buckets, &mut self.histogram);
         if self.histogram[BUCKETS] > unmeasured_before {
             self.non_finite = self.non_finite.plus(count_non_finite(block));
         }
@@ -146,6 +153,10 @@ impl Errors {
             missing_rtol: self.missing_rtol.max(other.missing_rtol),
         }
     }
+}
+
+fn all_nan(values: &[f64]) -> bool {
+    values[0].is_nan() && values.iter().fold(true, |all, value| all & value.is_nan())
 }
 
 /// The bucket of an element that is right.
@@ -205,17 +216,14 @@ fn shortfall(block: &Block) -> Errors {
     Errors { missing_atol: float(atol), missing_rtol: float(rtol), ..Errors::default() }
 }
 
-/// A block's errors fall in few buckets, and a vector pass for each beats an increment for each element.
-#[multiversion(targets("x86_64+avx2"))]
-fn count_buckets(buckets: &[u8], histogram: &mut [u64; BUCKETS + 1]) {
-    let mut next = buckets.iter().fold(NO_BUCKET, |lowest, &bucket| lowest.min(bucket));
-    while next != NO_BUCKET {
-        let current = next;
-        histogram[usize::from(current)] +=
-            u64::from(buckets.iter().fold(0u16, |count, &bucket| count + u16::from(bucket == current)));
-        next = buckets
-            .iter()
-            .fold(NO_BUCKET, |lowest, &bucket| lowest.min(if bucket > current { bucket } else { NO_BUCKET }));
+/// Neighbours often fall in one bucket. With a table for each of four, an increment need not wait for the last.
+fn count_buckets(buckets: &[u8; BLOCK], histogram: &mut [u64; BUCKETS + 1]) {
+    let mut tables = [[0u8; 256]; 4];
+    for four in buckets.as_chunks::<4>().0 {
+        tables.iter_mut().zip(four).for_each(|(table, &bucket)| table[usize::from(bucket)] += 1);
+    }
+    for (bucket, count) in histogram.iter_mut().enumerate() {
+        *count += tables.iter().map(|table| u64::from(table[bucket])).sum::<u64>();
     }
 }
 

@@ -12,15 +12,14 @@ use crate::compare::mismatch::Failure;
 use crate::compare::scalar::{Scalar, component_dtype};
 use crate::compare::sort::sorted_lanes;
 
-/// Whether the golden is matched by what `fetch` appends for each block of it.
+/// Whether the golden is matched by what `fetch` appends for each chunk of it.
 fn holds(judge: &Judge, fetch: &(dyn Fn(Range<usize>, &mut Vec<u8>) + Sync)) -> bool {
+    let size = judge.golden.dtype.unpacked_size();
     all_chunks(judge.len(), &|chunk| {
-        let (mut block, mut bytes) = (Block::default(), Vec::new());
-        pieces(chunk, BLOCK).all(|range| {
-            bytes.clear();
-            fetch(range.clone(), &mut bytes);
-            !block.examine(judge, range, &bytes, 1.0) || block.wrong == 0
-        })
+        let (mut block, mut bytes) = (Block::default(), Vec::with_capacity(chunk.len() * size));
+        fetch(chunk.clone(), &mut bytes);
+        let mut blocks = pieces(chunk, BLOCK).zip(bytes.chunks(BLOCK * size));
+        blocks.all(|(range, bytes)| !block.examine(judge, range, bytes, 1.0) || block.wrong == 0)
     })
 }
 
@@ -62,9 +61,20 @@ fn is_transpose(failure: &Failure, view: &[usize], axes: &[usize]) -> bool {
     let (row, step) = (view[view.len() - 1], steps[view.len() - 1]);
     failure.probes.iter().all(|&index| judge.matches(index, actual.get(moved_to(index))))
         && holds(judge, &|range, bytes| {
-            for run in runs(range, row) {
-                let start = moved_to(run.start);
-                actual.gather((0..run.len()).map(|i| start + i * step), bytes);
+            // Neighbouring rows come from the same cache lines, so they are gathered a few columns at a time.
+            const COLUMNS: usize = 8;
+            let (size, mut tile) = (actual.dtype.unpacked_size(), Vec::new());
+            let rows = runs(range.clone(), row).map(|run| (moved_to(run.start), run)).collect_vec();
+            bytes.resize(range.len() * size, 0);
+            for first in (0..row.min(range.len())).step_by(COLUMNS) {
+                for (source, run) in rows.iter().filter(|(_, run)| first < run.len()) {
+                    tile.clear();
+                    actual.gather(
+                        (first..run.len().min(first + COLUMNS)).map(|i| source + i * step),
+                        &mut tile,
+                    );
+                    bytes[(run.start - range.start + first) * size..][..tile.len()].copy_from_slice(&tile);
+                }
             }
         })
 }
