@@ -60,7 +60,11 @@ pub(super) fn would_pass(failure: &Failure, pattern: Option<&Pattern>) -> Vec<St
     if !matches!(pattern, None | Some(Pattern::Precision { .. })) || !looks_like_rounding(failure) {
         return Vec::new();
     } else if failure.judge.atols.is_some() {
-        return vec![format!("{} times the tolerance", round_up(failure.survey.worst.1 * MARGIN, 2))];
+        let factor = Some(failure.survey.worst.1 * MARGIN).filter(|factor| factor.is_finite());
+        return factor
+            .map(|factor| format!("{} times the tolerance", round_up(factor, 2)))
+            .into_iter()
+            .collect();
     } else if bits && errors.steps == 0.0 {
         return vec!["\"exact\"".to_owned()];
     }
@@ -102,5 +106,6 @@ fn looks_like_rounding(failure: &Failure) -> bool {
         samples.map(|index| golden.get(index).value().abs()).filter(|m| m.is_finite()).collect();
     magnitudes.sort_by(f64::total_cmp);
     let typical = magnitudes.get(magnitudes.len() / 2).copied().unwrap_or(0.0);
-    survey.errors.absolute <= small * typical || survey.errors.missing_rtol <= small
+    survey.errors.absolute <= small * typical
+        || failure.judge.limits.rtol + survey.errors.missing_rtol <= small
 }

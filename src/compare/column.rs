@@ -173,10 +173,10 @@ impl Column {
     pub(super) fn find(&self, value: Scalar, range: Range<usize>) -> impl Iterator<Item = usize> {
         let (mut wanted, mut scratch) = (Vec::new(), Vec::new());
         value.write(&mut wanted);
-        pieces(range, BLOCK)
-            .filter(move |block| contains(self.read(block.clone(), &mut scratch), &wanted))
-            .flatten()
-            .filter(move |&index| self.get(index) == value)
+        let mut holds = move |range: &Range<usize>| contains(self.read(range.clone(), &mut scratch), &wanted);
+        // Narrowing down in steps keeps this quick where most blocks hold the value, as they do in random bytes.
+        let runs = pieces(range, BLOCK).filter(holds.clone()).flat_map(|block| pieces(block, 32));
+        runs.filter(move |run| holds(run)).flatten().filter(move |&index| self.get(index) == value)
     }
 }
 

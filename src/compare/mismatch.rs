@@ -24,6 +24,8 @@ pub struct Mismatch {
     /// Wrong elements, the unwritten ones included.
     pub count: u64,
     pub unwritten: u64,
+    /// Whether the buffer is known to have started poisoned.
+    pub poisoned: bool,
     #[serde(flatten)]
     pub pattern: Option<Pattern>,
     pub first: Sample,
@@ -87,6 +89,7 @@ pub(super) struct Failure<'a> {
     pub survey: Survey,
     pub wrong: Bitmap,
     pub compared: usize,
+    poisoned: bool,
     /// A few wrong elements from all over the buffer. Trying them first refutes most guesses at once.
     pub probes: Vec<usize>,
 }
@@ -105,7 +108,16 @@ impl<'a> Failure<'a> {
         const PROBES: usize = 32;
         let (survey, wrong) = Survey::take(judge, actual, poison);
         let compared = judge.compared_in(0..judge.len());
-        Self { judge, actual, shape, survey, probes: wrong.spread(PROBES), wrong, compared }
+        Self {
+            judge,
+            actual,
+            shape,
+            survey,
+            probes: wrong.spread(PROBES),
+            wrong,
+            compared,
+            poisoned: poison.is_some(),
+        }
     }
 
     pub fn describe(&self, field: Option<&str>, default_rule: bool, unordered: bool) -> Mismatch {
@@ -123,6 +135,7 @@ impl<'a> Failure<'a> {
             compared: self.compared as u64,
             count: count as u64,
             unwritten: self.unwritten() as u64,
+            poisoned: self.poisoned,
             first: self.sample(first),
             worst: self.sample(self.survey.worst.0),
             max_abs_error: finite(errors.absolute),
@@ -143,7 +156,7 @@ impl<'a> Failure<'a> {
     }
 
     /// In a dtype with few values, some wrong results equal the poison by chance. They are not called unwritten.
-    fn unwritten(&self) -> usize {
+    pub fn unwritten(&self) -> usize {
         let Survey { count, unwritten, .. } = self.survey;
         let by_chance = self.actual.dtype.is_integer() && self.actual.dtype.bits() <= 16;
         if by_chance && unwritten << self.actual.dtype.bits() <= 4 * count { 0 } else { unwritten }

@@ -1,7 +1,11 @@
 //! What an output holds before the run, chosen so that an element which the kernel leaves alone is wrong.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use super::block::Block;
-use super::column::{BLOCK, Column, all_chunks, pieces};
+use super::column::{BLOCK, CHUNK, Column, all_chunks, pieces};
 use super::judge::Judge;
 use super::scalar::{Scalar, component_dtype, is_inexact, mantissa_bits};
 use super::vector::loops;
@@ -32,46 +36,46 @@ fn candidates(dtype: Dtype) -> impl Iterator<Item = Scalar> {
     bits.map(move |bits| Scalar { dtype, bits: [bits, if real == dtype { 0 } else { bits }] })
 }
 
-/// Whether `value` would be wrong at every element that is compared.
-fn fails_everywhere(judge: &Judge, value: Scalar) -> bool {
-    let (golden, len) = (&judge.golden, judge.len());
-    if judge.mask.is_none() && judge.is_exact() && (judge.limits.bits || !is_inexact(golden.dtype)) {
-        return all_chunks(len, &|chunk| golden.find(value, chunk).next().is_none());
+/// The compared elements of `range` at which `value` would pass.
+fn passes_at(judge: &Judge, value: Scalar, range: Range<usize>) -> Box<dyn Iterator<Item = usize> + '_> {
+    let golden = &judge.golden;
+    if judge.is_exact() && (judge.limits.bits || !is_inexact(golden.dtype)) {
+        return Box::new(golden.find(value, range).filter(|&index| judge.is_compared(index)));
     }
-    let is_nan = value.value().is_nan();
-    all_chunks(len, &|chunk| {
-        let (mut block, mut scratch, mut constant) = (Block::default(), Vec::new(), None);
-        pieces(chunk, BLOCK).all(|range| {
-            if is_nan
-                && !(loops(golden.dtype).any_above)(golden.read(range.clone(), &mut scratch), f64::INFINITY)
-            {
-                return true;
-            }
-            let constant = constant.get_or_insert_with(|| Column::constant(value, len));
-            block.score(judge, range.clone(), constant.read(range.clone(), &mut scratch));
-            block.wrong == judge.compared_in(range)
-        })
-    })
+    let (is_nan, any_above) = (value.value().is_nan(), loops(golden.dtype).any_above);
+    let (mut block, mut scratch, mut constant) = (Block::default(), Vec::new(), None);
+    Box::new(pieces(range, BLOCK).flat_map(move |range| {
+        if is_nan && !any_above(golden.read(range.clone(), &mut scratch), f64::INFINITY) {
+            return Vec::new();
+        }
+        let constant = constant.get_or_insert_with(|| Column::constant(value, golden.len));
+        block.score(judge, range.clone(), constant.read(range.clone(), &mut scratch));
+        let scores = range.zip(&block.scores).take(if block.wrong == block.scores.len() { 0 } else { BLOCK });
+        scores
+            .filter(|(index, score)| score.is_sign_positive() && judge.is_compared(*index))
+            .map(|(index, _)| index)
+            .collect()
+    }))
+}
+
+fn fails_everywhere(judge: &Judge, value: Scalar) -> bool {
+    all_chunks(judge.len(), &|chunk| passes_at(judge, value, chunk).next().is_none())
 }
 
 /// For each element the first candidate that is wrong there, as unpacked bytes.
 fn element_by_element(judge: &Judge) -> Option<Vec<u8>> {
     let candidates: Vec<Scalar> = candidates(judge.golden.dtype).collect();
-    let constant = Column::constant(candidates[0], judge.len());
-    let (mut bytes, mut block, mut scratch) = (Vec::new(), Block::default(), Vec::new());
-    for range in pieces(0..judge.len(), BLOCK) {
-        let first_choice = constant.read(range.clone(), &mut scratch);
-        block.score(judge, range.clone(), first_choice);
-        for ((index, score), element) in
-            range.zip(&block.scores).zip(first_choice.chunks(constant.dtype.unpacked_size()))
-        {
-            if score.is_sign_negative() || !judge.is_compared(index) {
-                bytes.extend_from_slice(element);
-            } else {
-                candidates.iter().find(|&&value| !judge.matches(index, value))?.write(&mut bytes);
-            }
-        }
-    }
+    let (size, mut bytes) = (judge.golden.dtype.unpacked_size(), copies(candidates[0], judge.len()));
+    let mend = |(number, chunk): (usize, &mut [u8])| {
+        let (start, mut element) = (number * CHUNK, Vec::new());
+        passes_at(judge, candidates[0], start..start + chunk.len() / size).try_for_each(|index| {
+            element.clear();
+            candidates[1..].iter().find(|&&value| !judge.matches(index, value))?.write(&mut element);
+            chunk[(index - start) * size..][..size].copy_from_slice(&element);
+            Some(())
+        })
+    };
+    bytes.par_chunks_mut(CHUNK * size).enumerate().try_for_each(mend)?;
     Some(bytes)
 }
 

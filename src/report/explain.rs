@@ -69,6 +69,9 @@ fn statistics(kind: FindingKind, mismatch: &Mismatch) -> Vec<Detail> {
     };
     let unwritten = mismatch.unwritten == mismatch.count;
     let same_value = mismatch.same_value.as_ref().filter(|_| !unwritten);
+    // Arithmetic on a poisoned float gives NaN, with the poison's payload on some devices only.
+    let all_poison =
+        mismatch.poisoned && mismatch.unwritten.max(mismatch.non_finite.actual_nan) == mismatch.compared;
     let rows = [
         ("pattern", mismatch.pattern.as_ref().map(ToString::to_string)),
         ("first", Some(sample(&mismatch.first))),
@@ -76,7 +79,7 @@ fn statistics(kind: FindingKind, mismatch: &Mismatch) -> Vec<Detail> {
         ("largest", largest_errors(mismatch).filter(|_| !unwritten)),
         ("values", same_value.map(|value| format!("every wrong element is {value}"))),
         ("special", non_finite(mismatch.non_finite).filter(|_| !unwritten)),
-        ("poison", (mismatch.unwritten > 0).then(|| POISON.to_owned())),
+        ("poison", all_poison.then(|| POISON.to_owned())),
         ("rule", Some(mismatch.rule.clone())),
         ("to pass", (!mismatch.would_pass.is_empty()).then(|| would_pass(&mismatch.would_pass))),
     ];

@@ -1,5 +1,6 @@
 //! Joins the reports of a run's shards into one.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -31,24 +32,25 @@ pub fn merge(mut reports: Vec<(PathBuf, Report)>) -> Result<Report, MergeError> 
         seconds: reports.iter().map(|(_, report)| report.seconds).fold(0.0, f64::max),
         results: missing_shards(&reports).into_iter().collect(),
     };
+    // Shards take variants in turn, so taking turns again restores the order of the sweep.
+    let mut ranked = Vec::new();
+    for (_, report) in reports {
+        let variants = report.results.into_iter().chunk_by(RunResult::id);
+        ranked.extend(
+            variants.into_iter().enumerate().flat_map(|(rank, (_, runs))| runs.map(move |run| (rank, run))),
+        );
+    }
+    ranked.sort_by(|(a, first), (b, second)| first.case.cmp(&second.case).then(a.cmp(b)));
     // Every shard reports a case that does not load.
-    let mut broken = Vec::new();
-    for result in reports.into_iter().flat_map(|(_, report)| report.results) {
-        if result.variant.is_empty() {
-            let error = (
+    let mut broken = HashSet::new();
+    merged.results.extend(ranked.into_iter().map(|(_, result)| result).filter(|result| {
+        let is_broken_case = result.variant.is_empty() && result.status == Status::Error;
+        !is_broken_case
+            || broken.insert((
                 result.case.clone(),
                 result.findings.iter().map(|finding| finding.message.clone()).collect_vec(),
-            );
-            if broken.contains(&error) {
-                continue;
-            }
-            broken.push(error);
-        }
-        merged.results.push(result);
-    }
-    merged.results.sort_by(|a, b| {
-        a.case.cmp(&b.case).then(a.bytes.cmp(&b.bytes)).then_with(|| a.variant.cmp(&b.variant))
-    });
+            ))
+    }));
     thin_heat_maps(&mut merged.results);
     Ok(merged)
 }

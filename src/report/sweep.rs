@@ -86,7 +86,8 @@ fn rule(split: &Split) -> Option<String> {
     if failing.iter().all(|value| value > largest_passing) {
         Some(format!("all above {largest_passing}"))
     } else {
-        (tile > 1 && failing.iter().all(|value| value % tile != 0)).then(|| format!("no multiple of {tile}"))
+        (tile > 1 && failing.iter().all(|value| value % tile != 0))
+            .then(|| format!("none a multiple of {tile}"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::path::Path;
+use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -70,7 +71,9 @@ impl Comparer<'_> {
             let (actual, golden) = read_pair(actual, golden, flags)?;
             self.tensors(name, &actual, golden)
         };
-        compare().unwrap_or_else(|cause| not_compared(name, cause))
+        let start = Instant::now();
+        let result = compare().unwrap_or_else(|cause| not_compared(name, cause));
+        RunResult { seconds: start.elapsed().as_secs_f64(), ..result }
     }
 
     fn tensors(&self, name: &str, actual: &Tensor, golden: Tensor) -> Result<RunResult, Box<dyn Error>> {
@@ -100,7 +103,8 @@ impl Comparer<'_> {
         if let Some(nothing @ Weakness::NothingCompared) = weakness {
             return Err(nothing.cause().into());
         }
-        let notes = weakness.iter().map(Weakness::cause).collect();
+        let empty = (found.count() == 0).then(|| "both arrays are empty".to_owned());
+        let notes = weakness.iter().map(Weakness::cause).chain(empty).collect();
         Ok(RunResult { tolerance_used: Some(tolerance_used), notes, ..outcome(name, Vec::new()) })
     }
 }

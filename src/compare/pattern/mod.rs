@@ -50,17 +50,20 @@ pub enum Pattern {
     Permuted,
 }
 
+type Search = fn(&Failure) -> Option<Pattern>;
+
 /// One or two wrong elements fit almost any story about their values.
 const FEWEST_FOR_A_RULE: usize = 3;
 
 /// The most specific pattern that holds. `same_value` says that all wrong elements hold one value.
 pub(super) fn find(failure: &Failure, same_value: bool) -> Option<Pattern> {
     let several = failure.survey.count >= FEWEST_FOR_A_RULE;
-    let searches: [(bool, fn(&Failure) -> Option<Pattern>); 9] = [
+    let written = failure.unwritten() == 0;
+    let searches: [(bool, Search); 9] = [
         (!same_value, moved::transposed),
         (several && !same_value, moved::shifted),
-        (several, values::scaled),
-        (several, values::offset),
+        (several && written, values::scaled),
+        (several && written, values::offset),
         (true, values::precision),
         (true, moved::byte_order),
         (true, places::region),

@@ -31,6 +31,9 @@ fn runs(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>
 
 pub fn transposed(failure: &Failure) -> Option<Pattern> {
     let (shape, rank) = (failure.shape, failure.shape.len());
+    if let [len] = *shape {
+        return flat_matrix(failure, len);
+    }
     // Up to four axes are tried in every order, and of more only the last two are swapped.
     let free = if rank <= 4 { rank } else { 2 };
     let orders =
@@ -45,6 +48,16 @@ pub fn transposed(failure: &Failure) -> Option<Pattern> {
             .find(|view| is_transpose(failure, view, &axes))?;
         Some(Pattern::Transposed { shape, axes })
     })
+}
+
+/// A vector may be a matrix of any shape. With so many shapes to try, a few wrong elements prove nothing.
+fn flat_matrix(failure: &Failure, len: usize) -> Option<Pattern> {
+    const FEWEST_WRONG: usize = 8;
+    let longest_side = if failure.survey.count >= FEWEST_WRONG { len.isqrt() } else { 0 };
+    let sides = (2..=longest_side).filter(|&side| len.is_multiple_of(side));
+    let mut shapes = sides.flat_map(|side| [[side, len / side], [len / side, side]]);
+    let shape = shapes.find(|shape| is_transpose(failure, shape, &[1, 0]))?;
+    Some(Pattern::Transposed { shape: shape.to_vec(), axes: vec![1, 0] })
 }
 
 fn is_transpose(failure: &Failure, view: &[usize], axes: &[usize]) -> bool {

@@ -110,10 +110,12 @@ const CLEARLY: f64 = 4.0;
 pub fn scaled(failure: &Failure) -> Option<Pattern> {
     let reals = Reals::of(failure)?;
     let (relative, absolute) = reals.rounding();
-    // Integers are multiplied in f64 here, and a kernel may round their product either way.
-    let (relative, absolute) =
-        (relative.max(f64::EPSILON), absolute + if is_inexact(reals.actual.dtype) { 0.0 } else { 0.999 });
-    let slack = move |by: f64, pair: Pair| by.abs() * pair.bound + relative * pair.actual.abs() + absolute;
+    // Integers are multiplied in f64 here, and a kernel may round a product that is not whole either way.
+    let (relative, is_integer) = (relative.max(f64::EPSILON), reals.actual.dtype.is_integer());
+    let slack = move |by: f64, pair: Pair| {
+        let truncation = if is_integer && by != by as i64 as f64 { 0.999 } else { 0.0 };
+        by.abs() * pair.bound + relative * pair.actual.abs() + absolute + truncation
+    };
     let largest = reals.probes().into_iter().max_by(|a, b| a.golden.abs().total_cmp(&b.golden.abs()))?;
     let estimate = largest.actual / largest.golden;
     if estimate == 0.0 || largest.difference.abs() < CLEARLY * slack(estimate, largest) {

@@ -59,11 +59,11 @@ function legend({ colours, low, high }, toShown) {
     ramp.style.background = NOT_FINITE;
     return element("div", "legend", ramp, "NaN or infinite");
   }
-  ramp.style.background = `linear-gradient(to right, ${colours})`;
+  ramp.style.background = low < high ? `linear-gradient(to right, ${colours})` : colours[colours.length - 1];
   const [from, to] = [low, high].map((value) => Number(toShown(value).toPrecision(3)));
   /** @type {(value: number) => string} */
   const text = (value) => (value && Math.abs(Math.log10(Math.abs(value))) > 4 ? value.toExponential() : `${value}`);
-  return element("div", "legend", text(from), ramp, text(to));
+  return element("div", "legend", low < high && text(from), ramp, text(to));
 }
 
 /**

@@ -8,6 +8,8 @@ const ROWS: usize = 20;
 const COLUMNS: usize = 36;
 const COUNT: usize = ROWS * COLUMNS;
 
+type Fault<'a> = &'a dyn Fn(usize) -> f32;
+
 fn found(actual: &[f32], golden: &[f32]) -> (Value, Value) {
     let (run, finding) = diff(actual, golden, "--dtype f32 --shape 20x36");
     run.exits(1);
@@ -20,7 +22,7 @@ fn patterns_are_named_only_where_they_hold_everywhere() {
     let at = |index: usize| golden[index % COUNT];
     let spoilt = |index: usize, is_wrong: bool| if is_wrong { other[index] } else { golden[index] };
     let truncated = |index: usize, bits: u32| f32::from_bits(at(index).to_bits() >> bits << bits);
-    let faults: [(&str, Value, &dyn Fn(usize) -> f32); 16] = [
+    let faults: [(&str, Value, Fault); 16] = [
         ("transposed", json!({"shape": [20, 36], "axes": [1, 0]}), &|i| at(i % ROWS * COLUMNS + i / ROWS)),
         ("transposed", json!({"shape": [36, 20], "axes": [1, 0]}), &|i| at(i % COLUMNS * ROWS + i / COLUMNS)),
         ("shifted", json!({"by": -1, "axis": null}), &|i| if i + 1 < COUNT { at(i + 1) } else { 0.0 }),
@@ -83,6 +85,9 @@ fn patterns_hold_in_other_dtypes_and_ranks() {
         .says("scaled by 30:");
     let batched: Vec<f32> = (0..60).map(|i| golden[i / 20 * 20 + i % 4 * 5 + i % 20 / 4]).collect();
     diff(&batched, &golden, "--dtype f32 --shape 3x4x5").0.says("golden.reshape(3, 4, 5).transpose(0, 2, 1)");
+    let flat: Vec<f32> = (0..60).map(|i| golden[i % 6 * 10 + i / 6]).collect();
+    diff(&flat, &golden, "--dtype f32").0.says("golden.reshape(6, 10).transpose(1, 0)");
+    diff(&[2u32, 0, 4, 2, 6], &[1, 0, 2, 1, 3], "--dtype u32").0.says("scaled by 2:");
     let huge: Vec<f32> = golden.iter().map(|x| x * 1e9).collect();
     let in_tf32: Vec<f32> = huge.iter().map(|x| f32::from_bits(x.to_bits() >> 13 << 13)).collect();
     diff(&in_tf32, &huge, "--dtype f32").0.says("right to tf32");

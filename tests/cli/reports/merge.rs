@@ -21,14 +21,13 @@ fn shards_add_up_to_the_whole_run() {
             .run("merge shards --json shards/all.json")
             .exits(1)
             .says("6 passed, 4 failed")
-            .says("no multiple of 16");
+            .says("none a multiple of 16");
     }
     let verdicts = |name| {
         let results = report(&sandbox, name)["results"].as_array().unwrap().clone();
         results
             .iter()
             .map(|result| ["case", "variant", "status", "findings"].map(|key| result[key].to_string()))
-            .sorted()
             .collect_vec()
     };
     assert_eq!(verdicts("shards/all.json"), verdicts("report.json"));
