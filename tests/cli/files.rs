@@ -98,6 +98,9 @@ fn structured_files_load_and_are_compared_by_field() {
         .never_says(".id");
     sandbox.run("show a.npy --npy copy.npy").exits(0);
     sandbox.run("diff a.npy copy.npy --bits").exits(0);
+    let mut latin1 = npy("[('?', '|u1')]", "(1,)", &[1]);
+    latin1.iter_mut().filter(|byte| **byte == b'?').for_each(|byte| *byte = 0xe9);
+    sandbox.write("old.npy", latin1).run("show old.npy").exits(0).says(".é: u8[1]");
     let field = |name: &str, dtype, shape, offset| Field { name: name.into(), dtype, shape, offset };
     let wanted =
         Record::new(vec![field("pos", Dtype::I8, vec![2], 0), field("id", Dtype::U16, vec![], 2)], 5)

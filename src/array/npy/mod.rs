@@ -4,8 +4,6 @@ mod descr;
 mod reorder;
 mod write;
 
-use std::borrow::Cow;
-
 use npyz::{NpyHeader, Order};
 pub use write::write_npy;
 
@@ -54,26 +52,32 @@ fn read_header(bytes: &[u8]) -> Result<(NpyHeader, usize, bool), Problem> {
     if length > LONGEST_HEADER {
         return Err(Problem::BadHeader(format!("it is longer than {LONGEST_HEADER} bytes")));
     }
-    let mut header = Cow::from(bytes.get(..text_start + length).ok_or_else(truncated)?);
-    check_header_text(&header[text_start..])?;
+    let text = bytes.get(text_start..text_start + length).ok_or_else(truncated)?;
+    // Before version 3 the text is Latin-1, but npyz reads only UTF-8.
+    let text: String = match bytes[MAGIC.len()] {
+        1 | 2 => text.iter().copied().map(char::from).collect(),
+        3 => String::from_utf8_lossy(text).into_owned(),
+        version => return Err(Problem::BadHeader(format!("version {version} is unknown"))),
+    };
+    check_header_text(&text)?;
     // ml_dtypes saves e5m2 as `<f1`, which npyz does not know.
-    let e5m2_at: Vec<usize> = (0..header.len()).filter(|&at| header[at..].starts_with(b"'<f1'")).collect();
-    e5m2_at.iter().for_each(|at| header.to_mut()[at + 2] = b'V');
-    let parsed = NpyHeader::from_reader(&*header).map_err(|cause| Problem::BadHeader(cause.to_string()))?;
-    Ok((parsed, header.len(), !e5m2_at.is_empty()))
+    let known = text.replace("'<f1'", "'<V1'");
+    let header = [MAGIC, &[3, 0], &(known.len() as u32).to_le_bytes(), known.as_bytes()].concat();
+    let header =
+        NpyHeader::from_reader(&header[..]).map_err(|cause| Problem::BadHeader(cause.to_string()))?;
+    Ok((header, text_start + length, known != text))
 }
 
 /// Refuses what would overflow the stack or the arithmetic of npyz.
-fn check_header_text(text: &[u8]) -> Result<(), Problem> {
+fn check_header_text(text: &str) -> Result<(), Problem> {
     let mut depth = 0usize;
-    for byte in text {
+    for byte in text.as_bytes() {
         depth =
             (depth + usize::from(b"([{".contains(byte))).saturating_sub(usize::from(b")]}".contains(byte)));
         if depth > DEEPEST_HEADER {
             return Err(Problem::BadHeader("its brackets are nested too deeply".to_owned()));
         }
     }
-    let text = String::from_utf8_lossy(text);
     let shape = text.rsplit_once("'shape'").and_then(|(_, rest)| rest.split(')').next()).unwrap_or("");
     let sizes = shape.split(|c: char| !c.is_ascii_digit()).filter_map(|size| size.parse().ok());
     let sizes: Vec<usize> = sizes.collect();
