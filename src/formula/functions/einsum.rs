@@ -1,0 +1,141 @@
+//! `einsum`, as a series of batched matrix products.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::Args;
+use super::reducing::{reduced, without_axes};
+use crate::formula::engine::{Array, View};
+use crate::formula::error::{Result, fail};
+use crate::formula::numpy::{Binary, matmul, promote};
+use crate::formula::value::Value;
+
+/// A letter, or below zero one of the axes that `...` stands for, counted from the last.
+type Label = i32;
+
+/// An array with a different label on each axis.
+struct Term {
+    array: Array,
+    labels: Vec<Label>,
+}
+
+/// `dotted` gives the number of axes that `...` stands for, from the number of letters.
+fn labels(text: &str, dotted: impl Fn(usize) -> usize) -> Result<Vec<Label>> {
+    let (before, after) = text.split_once("...").unwrap_or((text, ""));
+    if let Some(other) = before.chars().chain(after.chars()).find(|letter| !letter.is_ascii_alphabetic()) {
+        fail!("`{other}` cannot stand there in the subscripts `{text}`");
+    }
+    let dots = if text.contains("...") { dotted(before.len() + after.len()) as Label } else { 0 };
+    Ok(before.bytes().map(Label::from).chain(-dots..0).chain(after.bytes().map(Label::from)).collect())
+}
+
+pub fn einsum(args: &Args) -> Result<Array> {
+    let subscripts = args.value("subscripts").text()?.replace(' ', "");
+    let operands = args.value("operands").one_or_many(Value::array)?;
+    let (inputs, output) =
+        subscripts.split_once("->").map_or((&*subscripts, None), |(inputs, output)| (inputs, Some(output)));
+    if inputs.split(',').count() != operands.len() {
+        fail!("the subscripts `{subscripts}` do not name {} operand(s)", operands.len());
+    }
+    let dtype = operands.iter().fold(operands[0].dtype, |dtype, operand| promote(dtype, operand.dtype));
+    let (mut terms, mut sizes, mut mentions) = (Vec::new(), BTreeMap::new(), Vec::new());
+    for (text, operand) in inputs.split(',').zip(&operands) {
+        let labels = labels(text, |letters| operand.rank().saturating_sub(letters))?;
+        if labels.len() != operand.rank() {
+            fail!("the subscripts `{text}` do not fit an operand of shape {:?}", operand.shape());
+        }
+        for (&label, &size) in labels.iter().zip(operand.shape()) {
+            match *sizes.entry(label).or_insert(size) {
+                1 => drop(sizes.insert(label, size)),
+                known if size != known && size != 1 => {
+                    fail!("one subscript has the sizes {known} and {size}")
+                }
+                _ => {}
+            }
+        }
+        terms.push(Term::with_diagonals(&operand.cast(dtype)?, &labels)?);
+        mentions.extend(labels);
+    }
+    let (counts, dotted) = (mentions.iter().counts(), sizes.range(..0).count());
+    let wanted = match output {
+        Some(text) => labels(text, |_| dotted)?,
+        None => sizes.keys().copied().filter(|label| *label < 0 || counts[label] == 1).collect(),
+    };
+    let keeps_dots = wanted.iter().filter(|&&label| label < 0).count() == dotted;
+    if !keeps_dots || !wanted.iter().all_unique() || wanted.iter().any(|label| !sizes.contains_key(label)) {
+        fail!(
+            "the output of `{subscripts}` must have `...` if the inputs do, and only their letters, once each"
+        );
+    }
+    for term in &mut terms {
+        term.array = term.array.broadcast(&term.labels.iter().map(|label| sizes[label]).collect_vec())?;
+    }
+    let mut result = terms.remove(0);
+    for (index, term) in terms.iter().enumerate() {
+        let later = terms[index + 1..].iter().flat_map(|term| &term.labels);
+        result = result.contract(term, &later.chain(&wanted).copied().collect_vec())?;
+    }
+    result.keeping(&wanted)?.arranged(&wanted).cast(dtype)?.copy()
+}
+
+impl Term {
+    /// Axes that share a label become one, along their diagonal.
+    fn with_diagonals(array: &Array, labels: &[Label]) -> Result<Self> {
+        let (unique, mut view) =
+            (labels.iter().copied().unique().collect_vec(), View::from_axes([], array.view.offset));
+        for label in &unique {
+            let axes = View::from_axes(
+                array.view.axes().zip(labels).filter(|axis| axis.1 == label).map(|axis| axis.0),
+                0,
+            );
+            if !axes.shape.iter().all_equal() {
+                fail!("a subscript is repeated on axes of the different sizes {:?}", axes.shape);
+            }
+            view.push(axes.shape[0], axes.strides.iter().sum());
+        }
+        Ok(Self { array: array.viewed(view), labels: unique })
+    }
+
+    /// Sums over the labels that are not needed.
+    fn keeping(&self, needed: &[Label]) -> Result<Self> {
+        let axes = self.labels.iter().positions(|label| !needed.contains(label)).collect_vec();
+        let array = if axes.is_empty() {
+            self.array.clone()
+        } else {
+            without_axes(&reduced(&self.array, Binary::Add, &axes)?, &axes)?
+        };
+        Ok(Self {
+            array,
+            labels: self.labels.iter().copied().filter(|label| needed.contains(label)).collect(),
+        })
+    }
+
+    fn arranged(&self, order: &[Label]) -> Array {
+        self.array.permute(order.iter().filter_map(|label| self.labels.iter().position(|own| own == label)))
+    }
+
+    /// Three axes, each merged from a group of labels.
+    fn grouped(&self, groups: [&[Label]; 3]) -> Result<Array> {
+        self.arranged(&groups.concat()).reshape(&groups.map(|group| self.arranged(group).count()))
+    }
+
+    fn contract(&self, other: &Self, needed: &[Label]) -> Result<Self> {
+        let (a, b) = (
+            self.keeping(&[needed, &other.labels].concat())?,
+            other.keeping(&[needed, &self.labels].concat())?,
+        );
+        let (shared, rows): (Vec<Label>, Vec<Label>) =
+            a.labels.iter().partition(|label| b.labels.contains(label));
+        let (batches, summed): (Vec<Label>, Vec<Label>) =
+            shared.iter().partition(|label| needed.contains(label));
+        let columns = b.labels.iter().copied().filter(|label| !shared.contains(label)).collect_vec();
+        let (left, right) =
+            (a.grouped([&batches, &rows, &summed])?, b.grouped([&batches, &summed, &columns])?);
+        let product =
+            if summed.is_empty() { left.with(Binary::Multiply, &right)? } else { matmul(&left, &right)? };
+        let shape =
+            [a.arranged(&batches).shape(), a.arranged(&rows).shape(), b.arranged(&columns).shape()].concat();
+        Ok(Self { array: product.reshape(&shape)?, labels: [batches, rows, columns].concat() })
+    }
+}

@@ -1,0 +1,138 @@
+//! Turns the parser's statements into the interpreter's.
+
+use ruff_python_ast::{self as ast, Expr, Stmt};
+use ruff_text_size::Ranged;
+
+use super::lower::{Lowering, operator};
+use super::names::Names;
+use super::tree::{Action, Expression, Kind, Statement, Target};
+use crate::diagnostic::Diagnostic;
+use crate::formula::error::Result;
+use crate::formula::functions;
+
+impl Lowering<'_> {
+    pub fn block(&mut self, block: &[Stmt]) -> Result<Vec<Statement>> {
+        let mut statements = Vec::new();
+        for statement in block {
+            let range = statement.range();
+            let actions = match statement {
+                Stmt::Pass(_) => Vec::new(),
+                Stmt::Import(import) => self.imports(None, &import.names)?,
+                Stmt::ImportFrom(import) => {
+                    self.imports(Some(import.module.as_deref().unwrap_or(".")), &import.names)?
+                }
+                _ => vec![self.nested(1, range, |this| this.action(statement))?],
+            };
+            statements.extend(actions.into_iter().map(|action| Statement { action, range }));
+        }
+        Ok(statements)
+    }
+
+    fn action(&mut self, statement: &Stmt) -> Result<Action> {
+        match statement {
+            Stmt::Expr(statement) => self.expression(&statement.value).map(Action::Evaluate),
+            Stmt::Assign(assign) => self.assignment(&assign.targets, &assign.value),
+            Stmt::AnnAssign(ast::StmtAnnAssign { target, value: Some(value), .. }) => {
+                self.assignment(std::slice::from_ref(target), value)
+            }
+            Stmt::AugAssign(update) => {
+                let value = self.expression(&update.value)?;
+                let target = self.target(&update.target, |names, name| {
+                    names.read(name);
+                    names.assign(name)
+                })?;
+                Ok(Action::Update(target, operator(update.op), value))
+            }
+            Stmt::If(choice) => self.choice(choice),
+            Stmt::For(each) if each.orelse.is_empty() && !each.is_async => {
+                let (source, entered) = (self.expression(&each.iter)?, self.names.enter_branch());
+                let target = self.target(&each.target, Names::assign)?;
+                let (body, may_break) = self.loop_body(&each.body, entered)?;
+                Ok(Action::For { target, source, body, may_break })
+            }
+            Stmt::While(repeat) if repeat.orelse.is_empty() => {
+                let test = self.expression(&repeat.test)?;
+                Ok(Action::While(test, self.loop_body(&repeat.body, self.names.enter_branch())?.0))
+            }
+            Stmt::Assert(assert) => {
+                Ok(Action::Assert(self.expression(&assert.test)?, self.optional(assert.msg.as_deref())?))
+            }
+            Stmt::Break(_) | Stmt::Continue(_) => match self.loops.last_mut() {
+                None => Err(self.text.place(Diagnostic::new("this is outside any loop"), statement.range())),
+                Some(_) if statement.is_continue_stmt() => Ok(Action::Continue),
+                Some(may_break) => {
+                    *may_break = true;
+                    Ok(Action::Break)
+                }
+            },
+            Stmt::Return(_) => Err(self
+                .refuse("`return`", statement.range())
+                .help("the last expression is the formula's value")),
+            Stmt::FunctionDef(function) => Err(self.refuse("defining functions", function.name.range)),
+            _ => Err(self.refuse("this kind of statement", statement.range())),
+        }
+    }
+
+    fn assignment(&mut self, targets: &[Expr], value: &Expr) -> Result<Action> {
+        let value = self.expression(value)?;
+        let targets =
+            targets.iter().map(|target| self.target(target, Names::assign)).collect::<Result<_>>()?;
+        Ok(Action::Assign(targets, value))
+    }
+
+    /// `bind` gives the slot of a name that is assigned.
+    pub fn target(&mut self, target: &Expr, bind: fn(&mut Names, &str) -> usize) -> Result<Target> {
+        match target {
+            Expr::Name(name) => Ok(Target::Variable(bind(&mut self.names, &name.id))),
+            Expr::Subscript(subscript) => {
+                Ok(Target::Index(self.expression(&subscript.value)?, self.expression(&subscript.slice)?))
+            }
+            Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+                elts.iter().map(|target| self.target(target, bind)).collect::<Result<_>>().map(Target::Unpack)
+            }
+            Expr::Attribute(_) => Err(self
+                .refuse("assigning to an attribute", target.range())
+                .help("to write the elements of an array, end the target with `[...]`")),
+            _ => Err(self.refuse("assigning to this", target.range())),
+        }
+    }
+
+    fn choice(&mut self, choice: &ast::StmtIf) -> Result<Action> {
+        let others = choice.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body));
+        let (mut branches, mut in_all) = (Vec::new(), None::<Vec<usize>>);
+        for (test, body) in [(Some(&*choice.test), &choice.body)].into_iter().chain(others) {
+            let entered = self.names.enter_branch();
+            branches.push((self.optional(test)?, self.block(body)?));
+            let mut assigned = self.names.leave_branch(entered);
+            assigned.retain(|slot| in_all.as_ref().is_none_or(|earlier| earlier.contains(slot)));
+            in_all = Some(assigned);
+        }
+        if let Some((None, _)) = branches.last() {
+            in_all.into_iter().flatten().for_each(|slot| self.names.make_certain(slot));
+        }
+        Ok(Action::If(branches))
+    }
+
+    fn loop_body(&mut self, body: &[Stmt], entered: usize) -> Result<(Vec<Statement>, bool)> {
+        self.loops.push(false);
+        let body = self.block(body)?;
+        self.names.leave_branch(entered);
+        Ok((body, self.loops.pop() == Some(true)))
+    }
+
+    /// Imports from NumPy and `math` only give other names to what formulas already have.
+    fn imports(&mut self, module: Option<&str>, aliases: &[ast::Alias]) -> Result<Vec<Action>> {
+        let mut actions = Vec::new();
+        for alias in aliases.iter().filter(|alias| (module, alias.name.as_str()) != (Some("numpy"), "*")) {
+            let path = module.map_or(alias.name.to_string(), |module| format!("{module}.{}", alias.name));
+            let imported = functions::import(&path)
+                .ok_or_else(|| self.refuse(&format!("importing `{path}`"), alias.range))?;
+            let target = Target::Variable(self.names.assign(alias.asname.as_ref().unwrap_or(&alias.name)));
+            actions.push(Action::Assign(
+                vec![target],
+                Expression { kind: Kind::Constant(imported), range: alias.range },
+            ));
+        }
+        Ok(actions)
+    }
+}
