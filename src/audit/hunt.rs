@@ -58,7 +58,7 @@ impl<'a> Hunt<'a> {
         for subject in self.subjects {
             let reached: HashSet<_> = subject.survey.reached.iter().collect();
             let all = subject.survey.mutants.iter().map(|mutant| mutant.id).unique().collect_vec();
-            for sanitize in [false, true] {
+            for sanitize in [false].into_iter().chain(subject.can_sanitize.then_some(true)) {
                 let is_open =
                     |id: &MutantId| reached.contains(id) && !matches!(self.fates[id].1, Fate::Killed(_));
                 let open = all.iter().copied().filter(is_open).collect_vec();

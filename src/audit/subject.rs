@@ -13,6 +13,7 @@ pub(super) struct Subject {
     pub trial: Trial,
     pub plan: Plan,
     pub survey: Survey,
+    pub can_sanitize: bool,
     /// The share of its tolerance that each buffer used.
     pub tolerance_used: Vec<(String, f64)>,
 }
@@ -39,15 +40,31 @@ impl Subject {
                 return Ok(None);
             }
         };
-        let job =
-            trial.job(&plan, Mode { sanitize: true, mutation: Some(Mutation::Survey), ..Mode::default() });
-        let mut outcome = checker.runners.run(RunnerKind::Wgpu, &[job]).pop().unwrap_or_default();
+        let run = |sanitize| {
+            let job =
+                trial.job(&plan, Mode { sanitize, mutation: Some(Mutation::Survey), ..Mode::default() });
+            checker.runners.run(RunnerKind::Wgpu, &[job]).pop().unwrap_or_default()
+        };
+        let mut outcome = run(true);
+        let obstacle = outcome
+            .faults
+            .iter()
+            .find(|fault| matches!(fault.kind, FindingKind::Compile | FindingKind::DeviceLimit));
+        let can_sanitize = obstacle.is_none();
+        if let Some(Fault { message, .. }) = obstacle {
+            notes.push(format!(
+                "not sanitized: {}: {}",
+                variant.name,
+                message.lines().next().unwrap_or_default()
+            ));
+            outcome = run(false);
+        }
         if !outcome.faults.is_empty() {
             return Err(outcome.faults.into_iter().map(Finding::from).collect());
         }
         notes.append(&mut outcome.notes);
         let tolerance_used = trial.judge(&outcome).tolerance_used;
-        Ok(outcome.survey.map(|survey| Self { trial, plan, survey, tolerance_used }))
+        Ok(outcome.survey.map(|survey| Self { trial, plan, survey, can_sanitize, tolerance_used }))
     }
 
     pub fn bytes(&self) -> u64 {

@@ -163,7 +163,8 @@ fn checks_that_run_into_llvmpipes_loop_limit_give_a_note_and_no_finding() {
     let (run, results) = sandbox.check("--sanitize");
     run.exits(0);
     assert!(
-        notes(&results[0]).is_empty() || notes(&results[0]).contains("not sanitized: this llvmpipe cuts")
+        notes(&results[0]).is_empty()
+            || notes(&results[0]).contains("with the checks added, llvmpipe cut a loop")
     );
 }
 

@@ -2,8 +2,8 @@
 
 Usage: python3 verify.py GOLDBIN [further arguments for `goldbin check`, such as --device NAME]
 
-Each folder under cases/ holds a case, a kernel `bug` whose faulty lines end in `// expect: KIND`, and a kernel
-`fixed`. The project is copied first, so nothing is written here.
+Each folder under cases/ holds a case, a kernel `bug` whose faulty lines end in `// expect: KIND`, and a
+kernel `fixed`. The project is copied first, so nothing is written here.
 """
 
 import json
@@ -36,7 +36,9 @@ def expected_findings(kernel):
 
 
 def describe(result):
-    return "\n".join([result["status"], *(f["message"] for f in result["findings"]), *result.get("notes", [])])
+    return "\n".join(
+        [result["status"], *(f["message"] for f in result["findings"]), *result.get("notes", [])]
+    )
 
 
 def main():
@@ -58,7 +60,8 @@ def main():
         else:
             print(f"{case}: the corrected twin is not clean: {describe(fixed)}\n")
     devices = ", ".join(sorted({result["device"] or "no device" for result in results.values()}))
-    print(f"{caught} of {len(kernels)} bugs caught ({lucky} gave right values), {clean} twins clean, on {devices}")
+    print(f"{caught} of {len(kernels)} bugs caught on {devices}; {lucky} of them gave the right values")
+    print(f"{clean} twins clean")
     return 0 if caught == clean == len(kernels) >= FEWEST_BUGS else 1
 
 

@@ -43,30 +43,26 @@ pub fn run(gpu: &Gpu, job: &Job) -> Outcome {
     let invocations = run.dispatches.iter().map(invocations).fold(0, u64::saturating_add);
     run.read_buffers = job.mode.mutation.is_some();
 
-    let executed = match gpu.execute_one(run) {
+    let executed = match gpu.execute_watched(vec![run]).swap_remove(0) {
         Ok(executed) => executed,
         // The plain kernel ran, so these come from what was added to it.
-        Err(fault)
-            if job.mode.mutation.is_none()
-                && matches!(fault.kind, FindingKind::Compile | FindingKind::DeviceLimit) =>
+        Err(Fault { kind: FindingKind::Compile | FindingKind::DeviceLimit, message, .. })
+            if job.mode.mutation.is_none() =>
         {
-            return Outcome {
-                notes: vec![format!("not sanitized: {}", fault.message)],
-                ..Outcome::default()
-            };
+            let note = format!(
+                "not sanitized: with the checks added, {}",
+                message.lines().next().unwrap_or_default()
+            );
+            return Outcome { notes: vec![note], ..Outcome::default() };
         }
         Err(fault) => return fault.into(),
     };
     let results: Vec<u32> = bytemuck::pod_collect_to_vec(&executed.extras[JOB]);
     let (mut faults, more_notes) = memory.findings(&results);
     notes.extend(more_notes);
-    let (iterations, were_loops_cut) = (results[0], results[1] != 0);
-    let mut survey = None;
+    let (iterations, mut survey) = (results[0], None);
     match job.mode.mutation {
-        // The sanitizer's own loops draw on llvmpipe's allowance too.
-        Some(Mutation::Plant { loop_budget, .. })
-            if iterations > loop_budget || (were_loops_cut && !job.mode.sanitize) =>
-        {
+        Some(Mutation::Plant { loop_budget, .. }) if iterations > loop_budget => {
             faults =
                 vec![Fault::new(FindingKind::Timeout, "a loop ran far longer than in the unchanged kernel")];
         }

@@ -82,8 +82,8 @@ pub struct Planted {
     retries: bool,
 }
 
-/// The start of the job's buffer: the most iterations of any loop, and whether llvmpipe cut a loop short.
-pub const RESULT_WORDS: u32 = 2;
+/// The start of the job's buffer: the most iterations of any loop.
+pub const RESULT_WORDS: u32 = 1;
 
 /// With `only`, plants those mutants. Without, plants none and records which ones the run reaches.
 pub fn plant(
@@ -117,7 +117,7 @@ impl Planted {
             Mutation::Plant { active, loop_budget, .. } => (active, loop_budget),
         };
         let switch = self.mutants.iter().position(|mutant| Some(mutant.id) == active);
-        [2, switch.map_or(u32::MAX, |switch| switch as u32), loop_budget, reached_at]
+        [switch.map_or(u32::MAX, |switch| switch as u32), loop_budget, reached_at, 0]
     }
 }
 

@@ -1,13 +1,14 @@
 // The mutator's hooks. `plant.rs` adds the constants, and a counter for each loop.
 
 struct Header {
-    two: u32,
     switched_on: u32,
     loop_budget: u32,
     reached_at: u32,
 }
 
 @group(HEADER_AT.x) @binding(HEADER_AT.y) var<uniform> header: Header;
+// Its first word is the most iterations of any loop.
+@group(JOB_AT.x) @binding(JOB_AT.y) var<storage, read_write> job: array<atomic<u32>>;
 
 var<private> loop_budget: u32;
 var<private> reached: array<u32, REACHED_WORDS>;
@@ -40,9 +41,6 @@ fn finish() {
     let iterations = most_iterations();
     if iterations > select(loop_budget, 0u, IS_SURVEY) {
         atomicMax(&job[0], iterations);
-    }
-    if loops_were_cut() {
-        atomicStore(&job[1], 1u);
     }
     report_reached();
 }

@@ -8,6 +8,7 @@ use naga::{
 };
 
 use super::RewriteError;
+use crate::runner::wgpu::blocks;
 
 /// Starts the names of everything that is linked in. No shader can spell it.
 const OURS: &str = "goldbin:";
@@ -28,7 +29,7 @@ pub(super) fn hook(module: &mut Module, name: &str) -> Handle<Function> {
 
 /// `hooks` defines every hook that the module calls, as well as `begin(local_index: u32, group: vec3u)` and
 /// `finish()`, which each invocation runs first and last.
-/// It names each of `slots` as a vector of group and binding, and declares a uniform `header` whose member `two` is 2.
+/// It may use each of `slots` as a vector of group and binding.
 pub fn link(
     mut module: Module,
     hooks: &str,
@@ -36,7 +37,7 @@ pub fn link(
 ) -> Result<Module, RewriteError> {
     let slots =
         slots.iter().map(|(name, slot)| format!("const {name} = vec2({}, {});\n", slot.group, slot.binding));
-    let text = format!("{}{}{hooks}", slots.collect::<String>(), include_str!("common.wgsl"));
+    let text = slots.collect::<String>() + hooks;
     let library = naga::front::wgsl::parse_str(&text)
         .map_err(|error| RewriteError::Invalid(error.emit_to_string(&text)))?;
     wrap_entry_point(&mut module);
@@ -68,19 +69,10 @@ pub fn link(
 
 fn redirect_calls(block: &mut Block, moved: &[Handle<Function>]) {
     for statement in block.iter_mut() {
-        match statement {
-            Statement::Call { function, .. } => *function = moved[function.index()],
-            Statement::Block(inner) => redirect_calls(inner, moved),
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second, .. } => {
-                redirect_calls(first, moved);
-                redirect_calls(second, moved);
-            }
-            Statement::Switch { cases, .. } => {
-                cases.iter_mut().for_each(|case| redirect_calls(&mut case.body, moved));
-            }
-            _ => {}
+        if let Statement::Call { function, .. } = statement {
+            *function = moved[function.index()];
         }
+        blocks::children(statement).into_iter().for_each(|child| redirect_calls(child, moved));
     }
 }
 
@@ -184,6 +176,6 @@ fn built_in(
             return member;
         }
     }
-    let ty = module.types.insert(Type { name: None, inner }, Span::UNDEFINED);
+    let ty = blocks::add_type(module, inner);
     add_argument(entry, FunctionArgument { name: None, ty, binding })
 }

@@ -11,6 +11,7 @@ use naga::{
 use super::link::{hook, is_linked};
 use super::operands::{for_each_operand, is_result, statement_values};
 use super::{Ir, RewriteError};
+use crate::runner::wgpu::blocks;
 
 pub type Value = Handle<Expression>;
 
@@ -247,7 +248,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn scalar_type(&mut self, scalar: Scalar) -> Handle<Type> {
-        self.target.types.insert(Type { name: None, inner: TypeInner::Scalar(scalar) }, Span::UNDEFINED)
+        blocks::add_type(self.target, TypeInner::Scalar(scalar))
     }
 
     /// A pointer to a new variable.

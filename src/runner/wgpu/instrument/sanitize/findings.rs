@@ -41,15 +41,8 @@ impl ShadowMemory<'_> {
         if self.ignores_unwritten_storage {
             hits.retain(|hit| !matches!(hit.probe, Probe::Unwritten { site } if hit.is_in_storage(*site)));
         }
-        let any = |is_wanted: fn(&Probe) -> bool| hits.iter().any(|hit| is_wanted(hit.probe));
-        let were_loops_cut = any(|probe| matches!(probe, Probe::LoopsWereCut));
-        let epochs_ran_out = any(|probe| matches!(probe, Probe::EpochsRanOut));
-        let faults = if were_loops_cut { Vec::new() } else { faults(hits, &self.launches) };
-        if were_loops_cut {
-            self.note(
-                "this llvmpipe cuts an invocation's loops at 65,535 iterations; use Mesa 25 or a GPU".into(),
-            );
-        }
+        let epochs_ran_out = hits.iter().any(|hit| matches!(hit.probe, Probe::EpochsRanOut));
+        let faults = faults(hits, &self.launches);
         if epochs_ran_out {
             self.note("races late in the kernel, which passes more barriers than can be counted".into());
         }

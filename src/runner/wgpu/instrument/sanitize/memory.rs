@@ -135,7 +135,7 @@ impl<'a> ShadowMemory<'a> {
             ));
         }
         let slots_at = self.slots.iter().find(|(known, _)| ptr::eq(*known, checks)).map_or(0, |(_, at)| *at);
-        let fixed = [2, number as u32, slots_at, tracked as u32, groups[0], groups[1], groups[2], end];
+        let fixed = [number as u32, slots_at, tracked as u32, end, groups[0], groups[1], groups[2], 0];
         regions.resize(regions.len().max(REGION_WORDS), 0);
         ([&fixed[..], &regions].concat(), end + (tracked * group_words) as u32)
     }

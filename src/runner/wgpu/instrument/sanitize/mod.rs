@@ -50,7 +50,6 @@ struct Site {
 /// One thing that can go wrong. Each has a slot in the job's buffer, which the first invocation to see it fills.
 #[derive(Debug)]
 enum Probe {
-    LoopsWereCut,
     EpochsRanOut,
     Bounds(Subscript),
     Race { site: usize },
@@ -84,7 +83,7 @@ pub fn sanitize(shader: Ir, request: &Request) -> Result<(Module, Checks), Rewri
     let mut checks = Checks {
         variables: Variables::of(shader, request.watches),
         sites: Vec::new(),
-        probes: vec![Probe::LoopsWereCut, Probe::EpochsRanOut],
+        probes: vec![Probe::EpochsRanOut],
         group_size: shader.module.entry_points[0].workgroup_size,
         has_subgroup_barrier: shader.has_statement(
             |statement| matches!(statement, Statement::ControlBarrier(flags) if is_for_subgroup(*flags)),

@@ -49,16 +49,17 @@ struct Region {
 }
 
 struct Header {
-    two: u32,
     launch: u32,
     slots_at: u32,
     tracked_groups: u32,
-    groups: vec3u,
     workgroup_shadow_at: u32,
+    groups: vec3u,
     regions: array<Region, REGIONS>,
 }
 
 @group(HEADER_AT.x) @binding(HEADER_AT.y) var<uniform> header: Header;
+// Zero at the start of a job, kept across its launches and read back at its end.
+@group(JOB_AT.x) @binding(JOB_AT.y) var<storage, read_write> job: array<atomic<u32>>;
 // Zero at the start of each launch.
 @group(SHADOW_AT.x) @binding(SHADOW_AT.y) var<storage, read_write> shadow: array<atomic<u32>>;
 
@@ -170,8 +171,7 @@ fn lower_probe(best: vec3u, first: u32, number: u32, probe: vec2u) -> vec3u {
 }
 
 fn finish() {
-    probe_0.y = u32(loops_were_cut());
-    probe_1.y = u32(max(workgroup_epoch, storage_epoch) == LAST_EPOCH);
+    probe_0.y = u32(max(workgroup_epoch, storage_epoch) == LAST_EPOCH);
     var first = 0u;
     loop {
         let found = next_probe(first);
