@@ -1,8 +1,10 @@
 //! Verdicts of `check`: what fails, what is expected to, and what gives no verdict.
 
+use std::process::Command;
+
 use serde_json::Value;
 
-use crate::support::{Sandbox, kinds};
+use crate::support::{Run, Sandbox, kinds, repository};
 
 const CASE: &str = "cases/double.toml";
 const KERNEL: &str = "cases/double.wgsl";
@@ -216,4 +218,23 @@ fn repeat_reports_runs_that_disagree() {
     sandbox.write("cases/c.toml", case).write("cases/run.sh", third_run_differs);
     expect(&sandbox, "--repeat 4", 1, "fail", &["flaky", "mismatch"]);
     expect(&sandbox, "--repeat 4", 0, "pass", &[]);
+}
+
+#[test]
+fn the_harness_makes_each_variant_a_rust_test() {
+    let sandbox = Sandbox::with_example();
+    sandbox.edit(CASE, "[1, 100]", "[1, 2, 100]").edit(KERNEL, "* 2.0", "* select(2.0, 3.0, id.x > 0)");
+    add_to_step(&sandbox, "skip = { when = 'n == 2', reason = 'not today' }");
+    sandbox.run("gen").exits(0);
+    let harness = |arguments: &[&str]| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .args(["run", "--quiet", "--example", "harness", "--manifest-path"])
+            .arg(repository().join("Cargo.toml"));
+        Run::of(cargo.arg("--").args(arguments).current_dir(sandbox.path("")))
+    };
+    harness(&[]).exits(101).says("1 passed; 1 failed; 1 ignored").says("mismatch");
+    // These two calls are how nextest drives a harness.
+    harness(&["--list", "--format", "terse"]).exits(0).says("double/n=100: test");
+    harness(&["--exact", "double/n=1", "--nocapture"]).exits(0).says("1 passed");
 }
