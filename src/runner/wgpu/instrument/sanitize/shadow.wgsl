@@ -54,7 +54,7 @@ struct Header {
     tracked_groups: u32,
     workgroup_shadow_at: u32,
     groups: vec3u,
-    regions: array<Region, REGIONS>,
+    @align(16) regions: array<Region, REGIONS>,
 }
 
 @group(HEADER_AT.x) @binding(HEADER_AT.y) var<uniform> header: Header;
