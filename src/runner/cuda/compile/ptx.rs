@@ -1,5 +1,7 @@
 //! Reads from PTX the little that a launch needs: kernels, their parameters, and whether state outlives a run.
 
+use itertools::Itertools;
+
 use super::signature::{Entry, Kind, Parameter};
 
 /// The name, up to its number, of the variables in which `probe.h` spells a kernel's parameters.
@@ -42,10 +44,11 @@ impl Ptx {
         declarations.filter_map(entry).collect()
     }
 
-    /// Whether it has `__device__` variables, which would carry values from one run into the next.
+    /// Whether it uses `__device__` variables, which would carry values from one run into the next.
     pub fn has_state(&self) -> bool {
-        let is_constant = |statement: &str| statement.contains("$str") || statement.contains(PROBE_VARIABLE);
-        self.declarations(".global").any(|statement| !is_constant(statement))
+        let mentions = names(&self.0).counts();
+        let mut variables = self.declarations(".global").flat_map(names);
+        variables.any(|name| mentions[name] > 1 && !name.contains("$str"))
     }
 
     pub fn has_shared_memory(&self) -> bool {
@@ -68,6 +71,12 @@ impl Ptx {
     }
 }
 
+/// The words of `code` that are neither directives nor numbers.
+fn names(code: &str) -> impl Iterator<Item = &str> {
+    let words = code.split(|c: char| !c.is_alphanumeric() && !"_$%.".contains(c));
+    words.filter(|word| word.starts_with(|c: char| c != '.' && !c.is_ascii_digit()))
+}
+
 /// Reads `.param .u64 .ptr .align 1 name` or `.param .align 8 .b8 name[16]`.
 fn parameter(declaration: &str) -> Option<Parameter> {
     let (class, bits) = declaration.split(|c: char| c == '.' || c.is_whitespace()).find_map(|word| {
@@ -82,4 +91,39 @@ fn parameter(declaration: &str) -> Option<Parameter> {
         _ => Kind::Unknown,
     };
     Some(Parameter { size: (bits / 8).saturating_mul(count.unwrap_or(1)), kind })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_and_parameters_are_read_past_comments_and_strings() {
+        let ptx = Ptx::new(
+            r#"// .entry commented()
+            .file 1 "a//b/* .entry quoted().cu"
+            .visible .entry first(.param .u64 .ptr .align 1 a, /* .u8, */ .param .f32 b,
+                .param .align 4 .b8 c[12], .param .u16 d, .param .b32 e) { ret; }
+            .entry second { ret; }"#,
+        );
+        let [first, second] = &ptx.entries()[..] else { panic!("{:?}", ptx.entries()) };
+        let found = first.parameters.iter().map(|parameter| (parameter.size, parameter.kind)).collect_vec();
+        let expected = [
+            (8, Kind::Pointer),
+            (4, Kind::Float),
+            (12, Kind::Unknown),
+            (2, Kind::Integer),
+            (4, Kind::Unknown),
+        ];
+        assert_eq!(found, expected);
+        assert_eq!((second.symbol.as_str(), second.parameters.len()), ("second", 0));
+    }
+
+    #[test]
+    fn only_a_variable_that_is_used_is_state() {
+        let declared =
+            ".global .u32 count = 1;\n.global .b8 $str[1];\n mov.u64 %rd1, $str; st.global.u32 [%rd1], 1;";
+        assert!(!Ptx::new(&format!("\n{declared}")).has_state());
+        assert!(Ptx::new(&format!("\n{declared} red.global.add.u32 [count+0], 1;")).has_state());
+    }
 }
