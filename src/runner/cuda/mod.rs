@@ -134,7 +134,7 @@ impl Runner for Cuda {
         let is_small = |job: &Job| {
             job.buffers.iter().map(|buffer| buffer.layout.byte_len()).sum::<usize>() <= SMALL_JOB_BYTES
         };
-        let can_share = |job: &&Job| job.mode.is_plain() && is_small(job);
+        let can_share = |job: &&Job| job.mode.sanitize || (job.mode.is_plain() && is_small(job));
         jobs.iter().take(LARGEST_GROUP).take_while(can_share).count()
     }
 }
