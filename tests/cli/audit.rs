@@ -132,12 +132,9 @@ fn unreached_diffs(sandbox: &Sandbox, file: &str) -> String {
         let side =
             |sign| diff.lines().filter_map(|line| line.strip_prefix(sign)).collect::<Vec<_>>().join("\n");
         assert!(source.contains(&side('-')), "{diff}");
-        shown += &format!(
-            "{}: {}: {}\n",
-            survivor["location"]["line"],
-            survivor["description"].as_str().unwrap(),
-            side('+').trim()
-        );
+        let (line, description) = (&survivor["location"]["line"], survivor["description"].as_str().unwrap());
+        shown += format!("{line}: {description}: {}", side('+').trim()).trim_end();
+        shown.push('\n');
         if survivor["kind"] != "atomic" {
             names.push(names.len());
             sandbox.write(
@@ -160,14 +157,73 @@ fn wgsl_diffs_read_correctly_and_compile() {
         "    if id.x > 1000u { _ = unused(id.x, id.y); }\n    if id.x <",
     );
     sandbox.write("cases/double.wgsl", sandbox.text("cases/double.wgsl") + UNUSED_WGSL);
-    insta::assert_snapshot!(unreached_diffs(&sandbox, "cases/double.wgsl"), @"");
+    insta::assert_snapshot!(unreached_diffs(&sandbox, "cases/double.wgsl"), @"
+    16: `!=` becomes `==`: let flag = a == b;
+    18: the constant is changed: var best = 0.0;
+    19: `&` becomes `|`: var bits = (a | b) & LIMIT;
+    19: `&` becomes `|`: var bits = (a & b) | LIMIT;
+    19: the constant is changed: var bits = a & b & (LIMIT + 1);
+    20: the constant is changed: for (var i = 1; i < WIDTH; i++) {
+    20: `<` becomes `<=`: for (var i = 0; i <= WIDTH; i++) {
+    20: the store is dropped: for (var i = 0; i < WIDTH; ) {
+    21: the condition is always true: if true { bits -= (a + b) % WIDTH; } // a + b
+    21: the condition is always false: if false { bits -= (a + b) % WIDTH; } // a + b
+    21: the store is dropped: if flag {  } // a + b
+    21: `-` becomes `+`: if flag { bits += (a + b) % WIDTH; } // a + b
+    21: `+` becomes `-`: if flag { bits -= (a - b) % WIDTH; } // a + b
+    21: `%` becomes `/`: if flag { bits -= (a + b) / WIDTH; } // a + b
+    21: the constant is changed: if flag { bits -= (a + b) % (WIDTH + 1); } // a + b
+    22: the left side is always false: else if false || bitcast<u32>(i) < b {
+    22: the condition is always true: else if true {
+    22: the condition is always false: else if false {
+    22: `>=` becomes `>`: else if a > b || bitcast<u32>(i) < b {
+    22: the right side is always false: else if a >= b || false {
+    22: `<` becomes `<=`: else if a >= b || bitcast<u32>(i) <= b {
+    23: the store is dropped:
+    23: `max` becomes `min`: best = min(best, -table[a ^ b]);
+    23: the negation is dropped: best = max(best, table[a ^ b]);
+    23: `^` becomes `&`: best = max(best, -table[a & b]);
+    23: the index is off by one: best = max(best, -table[(a ^ b) + 1]);
+    26: the atomic operation is dropped:
+    26: the atomic operation becomes a plain load and store: nonAtomicAdd(&counts[0], bits << 31u);
+    26: the index is off by one: atomicAdd(&counts[1], bits << 31u);
+    26: `<<` becomes `>>`: atomicAdd(&counts[0], bits >> 31u);
+    26: the constant is changed: atomicAdd(&counts[0], bits << 30u);
+    27: the barrier is dropped:
+    28: the constant is changed: return select(best, 1.5, flag && best < 1.0);
+    28: the left side is always true: return select(best, 0.5, true && best < 1.0);
+    28: the condition is always true: return select(best, 0.5, true);
+    28: the condition is always false: return select(best, 0.5, false);
+    28: the right side is always true: return select(best, 0.5, flag && true);
+    28: `<` becomes `>`: return select(best, 0.5, flag && best > 1.0);
+    28: the constant is changed: return select(best, 0.5, flag && best < 2.0);
+    ");
 }
 
 #[test]
 fn glsl_diffs_read_correctly_and_compile() {
     let sandbox = Sandbox::with_example();
     sandbox.write("cases/double.comp", UNUSED_GLSL).edit("cases/double.toml", "double.wgsl", "double.comp");
-    insta::assert_snapshot!(unreached_diffs(&sandbox, "cases/double.comp"), @"");
+    insta::assert_snapshot!(unreached_diffs(&sandbox, "cases/double.comp"), @"
+    6: the constant is changed: float best = 1.5;
+    7: the constant is changed: for (uint i = 1u; i < a; ++i)
+    7: `<` becomes `<=`: for (uint i = 0u; i <= a; ++i)
+    8: `&&` becomes `||`: if (i > b || b != 3u) best += x[i];
+    8: the condition is always true: if (true) best += x[i];
+    8: the condition is always false: if (false) best += x[i];
+    8: `>` becomes `>=`: if (i >= b && b != 3u) best += x[i];
+    8: `!=` becomes `==`: if (i > b && b == 3u) best += x[i];
+    8: the constant is changed: if (i > b && b != 4u) best += x[i];
+    8: the store is dropped: if (i > b && b != 3u) {}
+    8: `+` becomes `-`: if (i > b && b != 3u) best -= x[i];
+    8: the index is off by one: if (i > b && b != 3u) best += x[i + 1];
+    9: the condition is always true: return true ? best : -best;
+    9: the condition is always false: return false ? best : -best;
+    9: `==` becomes `!=`: return a != b ? best : -best;
+    9: the negation is dropped: return a == b ? best : best;
+    13: the store is dropped: if (i > 1000u) {}
+    13: the index is off by one: if (i > 1000u) y[1] = unused(i, i);
+    ");
 }
 
 #[test]

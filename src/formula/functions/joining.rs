@@ -168,7 +168,9 @@ fn pad(args: &Args) -> Result<Array> {
 fn pad_sources(mode: &str, places: &Array, size: i64) -> Result<Array> {
     let (period, mirror) = match mode {
         "edge" => {
-            return places.with(Binary::Maximum, &Array::int(0))?.with(Binary::Minimum, &Array::int(size - 1));
+            return places
+                .with(Binary::Maximum, &Array::int(0))?
+                .with(Binary::Minimum, &Array::int(size - 1));
         }
         "wrap" => return places.with(Binary::Remainder, &Array::int(size)),
         "reflect" => (2 * size - 2, 2 * size - 2),
