@@ -149,3 +149,38 @@ fn skip_comments(language: Language, mut text: &str) -> &str {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn file() -> impl Strategy<Value = String> {
+        let parts = ["enable f16;", "#version 450\n", "/*", "*/", "//", "\r\n", " ", "é", "fn f", ";"];
+        prop::collection::vec(prop::sample::select(parts.to_vec()), 0..12).prop_map(|parts| parts.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_character_is_kept_once_and_leads_back_to_itself(
+            texts in prop::collection::vec(file(), 1..4),
+            prelude in file(),
+            language in prop::sample::select(vec![Language::Wgsl, Language::Glsl]),
+        ) {
+            let source = |(index, text): (usize, &String)| Source { path: index.to_string().into(), text: text.clone() };
+            let map = SourceMap::join(language, "0".into(), texts.iter().enumerate().map(source).collect(), &prelude);
+            let mut places = Vec::new();
+            for (start, character) in map.text.char_indices().filter(|(_, character)| *character != '\n') {
+                let span = map.span(naga::Span::new(start as u32, (start + character.len_utf8()) as u32)).unwrap();
+                prop_assert_eq!(span.text(), character.to_string());
+                places.push(span.location());
+            }
+            prop_assert!(places.iter().all_unique());
+            prop_assert_eq!(places.len(), (texts.concat() + &prelude).replace('\n', "").chars().count());
+        }
+    }
+}

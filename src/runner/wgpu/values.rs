@@ -131,3 +131,22 @@ pub fn widen(dtype: Dtype, bits: u64) -> f64 {
         _ => bits as f64,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_are_taken_up_to_the_ends_of_their_range_and_no_further() {
+        for (dtype, least, most) in [
+            (Dtype::I16, i16::MIN.into(), i16::MAX.into()),
+            (Dtype::U32, 0, u32::MAX.into()),
+            (Dtype::I64, i64::MIN.into(), i64::MAX.into()),
+            (Dtype::U64, 0, i128::from(u64::MAX)),
+        ] {
+            let taken =
+                [least - 1, least, most, most + 1].map(|value| encode("a", &Param::Int(value), dtype).ok());
+            assert_eq!(taken, [None, Some(least as u64), Some(most as u64), None]);
+        }
+    }
+}
