@@ -13,7 +13,7 @@ use super::cache::Cache;
 use super::interface::{self, Constant};
 use super::shader::Shader;
 use super::source::{Language, SourceMap, causes};
-use super::{spirv, values};
+use super::{parse, spirv, values};
 use crate::case::Kernel;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::finding_kind::FindingKind;
@@ -91,8 +91,8 @@ impl KernelFiles {
         let map = Arc::new(self.source_map()?);
         let entry = self.entry.as_deref();
         let loaded = match map.language {
-            Language::Wgsl => Loaded::from_module(&map, parse_wgsl(&map)?, entry),
-            Language::Glsl => Loaded::from_module(&map, parse_glsl(&map)?, entry),
+            Language::Wgsl => Loaded::from_module(&map, parse::wgsl(&map)?, entry),
+            Language::Glsl => Loaded::from_module(&map, parse::glsl(&map)?, entry),
             Language::Spirv => Loaded::from_spirv(&map, &self.files[0].1, entry),
         };
         loaded.map(Arc::new)
@@ -101,27 +101,6 @@ impl KernelFiles {
 
 fn bad_case(path: &Path, problem: impl AsRef<str>) -> Fault {
     Fault::new(FindingKind::BadCase, format!("the kernel {} {}", path.display(), problem.as_ref()))
-}
-
-fn parse_wgsl(map: &SourceMap) -> Result<naga::Module, Fault> {
-    naga::front::wgsl::parse_str(&map.text).map_err(|error| {
-        let labels = error.labels().map(|(_, label)| label).filter(|label| !error.message().contains(label));
-        let details = labels.chain(error.notes()).join("; ");
-        let message = if details.is_empty() { error.to_string() } else { format!("{error} ({details})") };
-        map.unparsed(error.labels().next().unwrap_or_default().0, &message)
-    })
-}
-
-fn parse_glsl(map: &SourceMap) -> Result<naga::Module, Fault> {
-    let options = naga::ShaderStage::Compute.into();
-    naga::front::glsl::Frontend::default().parse(&options, &map.text).map_err(|errors| {
-        let first = errors.errors.first().map(|error| (error.meta, error.kind.to_string()));
-        let (span, message) = first.unwrap_or_default();
-        let mut fault = map.unparsed(span, &message);
-        fault.message += "\nnote: goldbin reads GLSL without atomics or most subgroup operations; \
-                          compile such a kernel with `glslangValidator -V` and name the .spv file";
-        fault
-    })
 }
 
 /// The index of the compute entry point that a step means.

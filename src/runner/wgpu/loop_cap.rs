@@ -4,7 +4,7 @@
 //! on every loop ends after one pass, without a word. Counting passes in the shader would only guess at that,
 //! since the compiler unrolls some loops and lanes wait for each other, so the driver itself is asked:
 //!
-//! 1. After the kernel, each invocation runs a loop of two passes. If it gets both, the budget never ran out.
+//! 1. After the kernel, each invocation runs a short loop. If it gets every pass, the budget never ran out.
 //! 2. If not, the kernel may still have just fitted. It runs again, counting each loop's starts against its
 //!    proper exits, which also says which loop was cut.
 
@@ -23,7 +23,8 @@ use crate::runner::{Device, Fault, worker};
 
 const FIRST_MESA_WITHOUT_CAP: u32 = 25;
 /// The first word of the report buffer. It comes from memory so that the compiler cannot reason about it.
-const PROBE_PASSES: u32 = 2;
+/// Two would not do: after a cut, a counter can read one more than the passes that were made.
+const PROBE_PASSES: u32 = 4;
 
 const CAUSE: &str = "llvmpipe cut a loop short: before Mesa 25.0 it silently allows 65,535 iterations \
     for all the loops of an invocation together, so the output means nothing";
@@ -135,7 +136,7 @@ pub fn instrument(shader: &Shader, watch: Watch) -> Result<Arc<Shader>, Fault> {
     let slot = shader.free_slot();
     let mut module = match &shader.code {
         Code::Naga { module, .. } => module.clone(),
-        // Only the probe is added here, so a kernel within two passes of the cap counts as cut.
+        // Only the probe is added here, so a kernel within a few passes of the cap counts as cut.
         Code::Passthrough { words, .. } => {
             return Ok(shader.with_words(spirv::add_probe(words, &shader.entry, slot), Some(slot)));
         }

@@ -17,6 +17,7 @@ mod lengths;
 mod loop_cap;
 pub mod mutate;
 mod padding;
+mod parse;
 mod pipeline;
 mod plan;
 mod resources;

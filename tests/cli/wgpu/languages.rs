@@ -66,6 +66,17 @@ fn glsl_blocks_bind_by_instance_or_by_member() {
 }
 
 #[test]
+fn glsl_reads_the_members_of_a_block_that_ends_in_an_array() {
+    let sandbox = Sandbox::new();
+    let case = "[buffers.list]\ndtype = 'u32'\nshape = [3]\ninit = [40, 0, 0]\ngolden = [40, 0, 42]\n\
+                [wgpu]\nkernel = 'k.comp'\ngroups = 1";
+    let kernel = "#version 450\nlayout(local_size_x = 1) in;\n\
+                  layout(binding = 0) buffer List { uint base; uint items[]; } list;\n\
+                  void main() { list.items[1] = list.base + list.items.length(); }";
+    expect(sandbox.write("cases/k.toml", case).write("cases/k.comp", kernel), "", &["pass"]);
+}
+
+#[test]
 fn spirv_takes_specialization_constants_and_damaged_files_are_named() {
     let (sandbox, code) = (Sandbox::with_example(), include_bytes!("spirv/scale.spv"));
     sandbox.edit("cases/double.toml", "\"double.wgsl\"", "'double.spv'\nparams = { gain = 2 }");

@@ -43,7 +43,7 @@ fn the_last_loop_that_fits_passes_and_the_next_does_not() {
 
 #[test]
 fn every_way_out_of_a_loop_is_a_proper_one() {
-    let (sizes, expected) = ("[65534, 65535, 65536]", [true, true, false]);
+    let (sizes, expected) = ("[65533, 65534, 65536]", [true, true, false]);
     counting(sizes, "", "loop { count += one; continuing { break if count >= n; } }", &expected);
     let function = "fn up() -> u32 { var c = 0u; loop { c += one; if c >= n { return c; } } return 0; }";
     counting(sizes, function, "count = up();", &expected);

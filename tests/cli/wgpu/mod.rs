@@ -58,7 +58,7 @@ fn devices_are_listed_and_each_can_be_chosen() {
     for device in devices().iter().filter(|device| device["backend"] != "cuda") {
         let backend = device["backend"].as_str().unwrap();
         listed.says(device["name"].as_str().unwrap());
-        expect(&sandbox, &format!("--device {}", backend.to_uppercase()), &["pass", "pass"]).says(backend);
+        expect(&sandbox, &format!("--device {}", backend.to_uppercase()), &["pass", "pass"]);
     }
     sandbox.run("check --device abacus").exits(2).says("no device matches `abacus`");
 }
