@@ -2,7 +2,6 @@
 
 use bytemuck::Pod;
 use num_traits::{AsPrimitive, PrimInt};
-use rayon::prelude::*;
 
 use super::column::{CHUNK, Column};
 use super::scalar::{is_inexact, mantissa_bits};
@@ -19,6 +18,17 @@ pub fn sorted_lanes(column: &Column, lane: usize) -> Column {
         _ => sort::<u64>(bytes, dtype, lane),
     };
     Column::unpacked(dtype, sorted)
+}
+
+/// The elements where `mask` is true in ascending order, and then the others.
+pub fn sorted_under_mask(column: &Column, mask: &Column) -> Column {
+    let (mut scratch, mut picked) = (Vec::new(), Vec::new());
+    let mask = mask.read(0..mask.len, &mut scratch);
+    column.gather((0..mask.len()).filter(|&index| mask[index] != 0), &mut picked);
+    let picked = Column::unpacked(column.dtype, picked.into());
+    let mut bytes = sorted_lanes(&picked, picked.len).read(0..picked.len, &mut Vec::new()).to_vec();
+    column.gather((0..mask.len()).filter(|&index| mask[index] == 0), &mut bytes);
+    Column::unpacked(column.dtype, bytes.into())
 }
 
 fn sort<T>(bytes: &[u8], dtype: Dtype, lane: usize) -> Bytes
@@ -42,12 +52,19 @@ where
             & all)
             .as_();
     }
-    for lane in values.chunks_mut(lane.max(1)) {
-        if lane.len() > CHUNK { lane.par_sort_unstable() } else { lane.sort_unstable() }
-    }
+    values.chunks_mut(lane.max(1)).for_each(sort_in_parallel);
     for value in &mut values {
         let key = value.as_().wrapping_add(negative_nans) & all;
         *value = (key ^ if key & sign == 0 { negative_flip } else { sign }).as_();
     }
     values.into()
+}
+
+/// Halves at the median and leaves the halves to the standard sort, which is faster than rayon's.
+fn sort_in_parallel<T: Ord + Send>(values: &mut [T]) {
+    if values.len() <= CHUNK {
+        return values.sort_unstable();
+    }
+    let (low, _, high) = values.select_nth_unstable(values.len() / 2);
+    rayon::join(|| sort_in_parallel(low), || sort_in_parallel(high));
 }

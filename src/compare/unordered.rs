@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::column::{CHUNK, Column};
 use super::judge::Judge;
 use super::scalar::{Scalar, component_dtype};
-use super::sort::sorted_lanes;
+use super::sort::{sorted_lanes, sorted_under_mask};
 use crate::tolerance::Unordered;
 
 /// The most leftovers of a lane that are tried against each other in every way.
@@ -46,22 +46,19 @@ impl Lanes {
 /// One side's parts, with the masks that go with them.
 struct Side<'a> {
     /// The parts that must be exact come first: an error within a tolerance then cannot upset their order.
-    parts: Vec<(&'a Judge, &'a Column)>,
-    rows: usize,
+    /// Each has its number of scalars in a row.
+    parts: Vec<(&'a Judge, &'a Column, usize)>,
 }
 
 impl<'a> Side<'a> {
     fn new(judges: &'a [Judge], columns: impl Iterator<Item = &'a Column>, rows: usize) -> Self {
-        Self {
-            parts: judges.iter().zip(columns).sorted_by_key(|(judge, _)| !judge.is_exact()).collect(),
-            rows,
-        }
+        let parts = judges.iter().zip(columns).map(|(judge, column)| (judge, column, column.len / rows));
+        Self { parts: parts.sorted_by_key(|(judge, ..)| !judge.is_exact()).collect() }
     }
 
     /// The judge, column and index of each scalar in a row.
     fn scalars(&self, row: usize) -> impl Iterator<Item = (&'a Judge, &'a Column, usize)> {
-        self.parts.iter().flat_map(move |&(judge, column)| {
-            let width = column.len / self.rows;
+        self.parts.iter().flat_map(move |&(judge, column, width)| {
             (row * width..(row + 1) * width).map(move |index| (judge, column, index))
         })
     }
@@ -150,13 +147,18 @@ pub fn align(judges: &mut [Judge], actual: &mut [Column], shape: &[usize], unord
 }
 
 fn sort(judges: &mut [Judge], actual: &mut [Column], lanes: Lanes) {
-    if let ([judge @ Judge { mask: None, atols: None, .. }], [column]) = (&mut *judges, &mut *actual)
+    if let ([judge @ Judge { atols: None, .. }], [column]) = (&mut *judges, &mut *actual)
         && lanes.step == 1
         && column.len == lanes.rows
         && component_dtype(column.dtype) == column.dtype
+        && (judge.mask.is_none() || lanes.len == lanes.rows)
     {
-        judge.golden = sorted_lanes(&judge.golden, lanes.len);
-        *column = sorted_lanes(column, lanes.len);
+        let sort = |column: &Column| match &judge.mask {
+            Some(mask) => sorted_under_mask(column, mask),
+            None => sorted_lanes(column, lanes.len),
+        };
+        (judge.golden, *column) = (sort(&judge.golden), sort(column));
+        judge.mask = judge.mask.as_ref().map(|mask| sorted_under_mask(mask, mask));
         return;
     }
     let order = Side::new(judges, actual.iter(), lanes.rows).order(lanes);
