@@ -81,12 +81,13 @@ fn rule(split: &Split) -> Option<String> {
     if failing.len() < 2 || passing.len() < 2 {
         return None;
     }
-    let tile = 1i128 << passing.iter().map(|value| value.trailing_zeros()).min()?.min(62);
+    // The smallest power of two that divides no failing value.
+    let tile = 2i128 << failing.iter().map(|value| value.trailing_zeros()).max()?.min(62);
     let largest_passing = passing.iter().max()?;
     if failing.iter().all(|value| value > largest_passing) {
         Some(format!("all above {largest_passing}"))
     } else {
-        (tile > 1 && failing.iter().all(|value| value % tile != 0))
+        (!failing.contains(&0) && passing.iter().all(|value| value % tile == 0))
             .then(|| format!("none a multiple of {tile}"))
     }
 }

@@ -21,7 +21,7 @@ fn shards_add_up_to_the_whole_run() {
             .run("merge shards --json shards/all.json")
             .exits(1)
             .says("6 passed, 4 failed")
-            .says("none a multiple of 16");
+            .says("none a multiple of 8");
     }
     let verdicts = |name| {
         let results = report(&sandbox, name)["results"].as_array().unwrap().clone();

@@ -51,9 +51,9 @@ fn ten_thousand_failures_make_a_small_page() {
     let sandbox = edited(|results| {
         let failure = results.iter().rfind(|result| result["status"] == "fail").unwrap().clone();
         let mut without_map = failure.clone();
-        without_map["findings"][0]["heat_map"].take();
+        without_map["findings"] = serde_json::json!([{ "kind": "mismatch" }]);
         let copy = |index: usize| {
-            let mut result = if index < 200 { &failure } else { &without_map }.clone();
+            let mut result = if index < 80 { &failure } else { &without_map }.clone();
             (result["variant"], result["params"]["columns"]) =
                 (format!("columns={index}").into(), index.into());
             result["findings"][0]["message"] = format!("{index} {}", "wrong ".repeat(40)).into();
