@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::text::{duration, plural, short, thousands};
 use super::{Finding, RunResult, StepTiming};
+use crate::array::Class;
 use crate::compare::{Mismatch, NonFinite, Sample, Sketch};
 use crate::finding_kind::FindingKind;
 
@@ -94,14 +95,14 @@ fn would_pass(tolerances: &[String]) -> String {
 
 fn largest_errors(mismatch: &Mismatch) -> Option<String> {
     let ulps = mismatch.max_ulp_error?;
-    let counts_ulps = !mismatch.dtype.is_integer() && mismatch.dtype != crate::array::Dtype::Bool;
-    let whole = if ulps < 1 << 53 { thousands(ulps) } else { short(ulps as f64, 3) };
+    let counts_ulps = matches!(mismatch.dtype.class(), Class::Float | Class::Complex);
+    let whole = if ulps < 1 << 53 { ulps.to_string() } else { short(ulps as f64, 3) };
     let errors = [
         mismatch
             .max_abs_error
             .map(|error| format!("absolute {}", if counts_ulps { short(error, 3) } else { whole.clone() })),
         mismatch.max_rel_error.map(|error| format!("relative {}", short(error, 3))),
-        counts_ulps.then(|| format!("{whole} ulp")),
+        counts_ulps.then(|| format!("in ulps {}", short(ulps as f64, if ulps < 1_000_000 { 6 } else { 3 }))),
     ];
     Some(format!("error: {}", errors.into_iter().flatten().join(", ")))
 }

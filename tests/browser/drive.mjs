@@ -32,7 +32,7 @@ const scenes = {
   async sweep(page) {
     assert.match(await page.textContent(".summary"), /Failed.*4 failed.*6 passed/);
     assert.equal(await count(page, ".failures canvas"), 3);
-    assert.equal(await count(page, ".failures .bar"), 1);
+    assert.equal(await count(page, ".failures .bar"), 8);
     const errors = await page.locator(".errors canvas").evaluate(opaqueBox);
     assert.deepEqual(errors, { left: 0.8, top: 0, right: 1, bottom: 1 });
     assert.equal(await readoutAt(page, 17.5 / 20, 1.5 / 16), "[1, 17]  golden 76.0  actual 0.0  error 76  wrong");

@@ -21,7 +21,7 @@ function factList(facts) {
  */
 function findingView({ kind, message, facts, sketch, histogram, maps }) {
   const [first, ...rest] = message.split("\n");
-  const words = first.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
+  const words = first.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
   const picture = maps ? heatMaps(maps) : sketch && element("pre", "sketch", sketch);
   return element(
     "section",

@@ -82,7 +82,12 @@ pub fn histogram(mismatch: &Mismatch) -> Value {
         };
         (label, count)
     };
-    let mut bars = lengths.into_iter().flat_map(|(low, high)| low..=high).map(bar).collect_vec();
+    // Empty buckets below a narrow spread give it a scale.
+    let mut bars = lengths
+        .into_iter()
+        .flat_map(|(low, high)| low.min(high.saturating_sub(7).max(1))..=high)
+        .map(bar)
+        .collect_vec();
     let unmeasured = bars.iter().fold(mismatch.count, |rest, (_, count)| rest.saturating_sub(*count));
     bars.extend((unmeasured > 0).then(|| ("NaN/inf".to_owned(), unmeasured)));
     let in_ulps = matches!(mismatch.dtype.class(), Class::Float | Class::Complex);
