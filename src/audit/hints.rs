@@ -30,12 +30,10 @@ fn of_buffer(subjects: &[Subject], name: &str) -> Vec<Hint> {
     let mut hints = Vec::new();
 
     let inits = all.iter().filter_map(|(_, data)| data.init.as_ref()).collect_vec();
-    // A sum has to start from zero.
-    let is_accumulator =
-        buffer.role != Role::Input && inits.iter().all(|init| init.bytes().iter().all(|&byte| byte == 0));
-    if buffer.role != Role::Scratch && !is_accumulator && are_constant(&inits) {
+    // In-place buffers are left out, as sums, minima and canvases start from one value by design.
+    if buffer.role == Role::Input && are_constant(&inits) {
         let message = format!(
-            "`{name}` starts with one value throughout, so reading the wrong element of it goes unseen"
+            "the input `{name}` is one value throughout, so reading the wrong element of it goes unseen"
         );
         hints.push(hint(HintKind::ConstantInput, message));
     }
