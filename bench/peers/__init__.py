@@ -1,0 +1,1 @@
+"""Scripts that do the work of goldbin with other tools."""
