@@ -110,7 +110,8 @@ float unused(uint a, uint b) {
     float best = 0.5;
     for (uint i = 0u; i < a; ++i)
         if (i > b && b != 3u) best += x[i];
-    return a == b ? best : -best;
+    uvec2 pair = uvec2(a, b);
+    return pair.x == b ? best : -best;
 }
 void main() {
     uint i = gl_GlobalInvocationID.x;
@@ -217,12 +218,12 @@ fn glsl_diffs_read_correctly_and_compile() {
     8: the store is dropped: if (i > b && b != 3u) {}
     8: `+` becomes `-`: if (i > b && b != 3u) best -= x[i];
     8: the index is off by one: if (i > b && b != 3u) best += x[i + 1];
-    9: the condition is always true: return true ? best : -best;
-    9: the condition is always false: return false ? best : -best;
-    9: `==` becomes `!=`: return a != b ? best : -best;
-    9: the negation is dropped: return a == b ? best : best;
-    13: the store is dropped: if (i > 1000u) {}
-    13: the index is off by one: if (i > 1000u) y[1] = unused(i, i);
+    10: the condition is always true: return true ? best : -best;
+    10: the condition is always false: return false ? best : -best;
+    10: `==` becomes `!=`: return pair.x != b ? best : -best;
+    10: the negation is dropped: return pair.x == b ? best : best;
+    14: the store is dropped: if (i > 1000u) {}
+    14: the index is off by one: if (i > 1000u) y[1] = unused(i, i);
     ");
 }
 

@@ -16,13 +16,15 @@ use super::gpu::Gpu;
 use super::mutate::{self, Mutation, Survey};
 use super::run::{Dispatch, Extra, Resource, Run};
 use crate::finding_kind::FindingKind;
-use crate::runner::{Fault, Job, Outcome};
+use crate::runner::{Fault, Job, Outcome, worker};
 
 /// The run's extras: results and written bits for the whole job, and shadow words for one launch at a time.
 const JOB: usize = 0;
 const SHADOW: usize = 1;
 /// Bounds the shadow memory on devices that would bind more.
 const MOST_SHADOW_BYTES: u64 = 1 << 30;
+/// The checks may make a kernel this much slower than its `timeout` allows for.
+const SLOWDOWN: u32 = 10;
 
 pub fn run(gpu: &Gpu, job: &Job) -> Outcome {
     let mut run = match gpu.plan(job) {
@@ -43,6 +45,7 @@ pub fn run(gpu: &Gpu, job: &Job) -> Outcome {
     let invocations = run.dispatches.iter().map(invocations).fold(0, u64::saturating_add);
     run.read_buffers = job.mode.mutation.is_some();
 
+    worker::allow(job.timeout.saturating_mul(SLOWDOWN));
     let executed = match gpu.execute_watched(vec![run]).swap_remove(0) {
         Ok(executed) => executed,
         // The plain kernel ran, so these come from what was added to it.

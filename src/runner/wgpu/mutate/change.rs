@@ -89,7 +89,7 @@ impl Change {
 
     fn edit(&self, map: &SourceMap, site: &Span) -> Option<Edit> {
         let code = Code::new(site);
-        let inside = |operand| map.span(operand).and_then(|operand| code.part(&operand));
+        let inside = |operand| map.span(operand).and_then(|operand| code.part(&with_whole_name(operand)));
         match *self {
             Self::Operator { from, to, right } => code.swap_operator(from, to, inside(right)),
             Self::Function { from, to } => code.replace_prefix(from, to),
