@@ -4,8 +4,10 @@ use super::{Args, Call, Function, array, table, value};
 use crate::array::{Class, Dtype};
 use crate::formula::engine::{Array, Kernel, integer_range, kernels as k};
 use crate::formula::error::{Result, fail};
+use crate::formula::eval;
 use crate::formula::numpy::Binary::{self, *};
 use crate::formula::numpy::{self, FloatFormat, Unary, by_parts, float_dtype, select, unify};
+use crate::formula::syntax::tree::Operator;
 use crate::formula::value::Value;
 
 pub(super) const FLOOR: Unary = Unary::Whole(k::FLOOR);
@@ -124,8 +126,16 @@ fn choose(args: &Args) -> Result<Value> {
     if args.given("x").is_none() && args.given("y").is_none() {
         return Value::tuple(numpy::nonzero(&condition)?);
     }
-    let [x, y] = unify([args.value("x"), args.value("y")])?;
-    select(&condition, &x, &y).map(Value::Array)
+    // Unlike NumPy's operators, `where` wraps a Python integer that the other operand's dtype cannot hold.
+    let dtype = numpy::result_dtype(&[args.value("x"), args.value("y")])?;
+    let operand = |name| {
+        if dtype.is_integer() {
+            args.array(name)?.cast(dtype)
+        } else {
+            numpy::to_array(args.value(name), Some(dtype))
+        }
+    };
+    select(&condition, &operand("x")?, &operand("y")?).map(Value::Array)
 }
 
 fn clip(args: &Args) -> Result<Array> {
@@ -183,18 +193,16 @@ fn nan_to_num(x: &Array, args: &Args) -> Result<Array> {
 }
 
 pub(super) fn isclose(args: &Args) -> Result<Array> {
-    let as_float = Multiply.apply(args.value("b"), &Value::Float(1.0))?;
-    let [a, b] = unify([
-        args.value("a"),
-        &if args.value("b").is_weak() { Value::Array(as_float).item()? } else { as_float.into() },
-    ])?;
-    let relative = Multiply
-        .apply(args.get("rtol").unwrap_or(&Value::Float(1e-5)), &Unary::Absolute.apply(&b)?.into())?;
-    let allowed = Add.apply(args.get("atol").unwrap_or(&Value::Float(1e-8)), &relative.into())?;
-    let is_near = Unary::Absolute.apply(&a.with(Subtract, &b)?)?.with(LessEqual, &allowed)?;
-    let is_close = is_near.with(And, &IS_FINITE.apply(&b)?)?.with(Or, &a.with(Equal, &b)?)?;
+    let apply = |operation, a: &Value, b: &Value| eval::binary(Operator::Elementwise(operation), a, b);
+    let (a, b) = (Value::Array(args.array("a")?), args.value("b"));
+    let b = apply(Multiply, &if b.is_weak() { b.clone() } else { b.array()?.into() }, &Value::Float(1.0))?;
+    let relative =
+        apply(Multiply, args.get("rtol").unwrap_or(&Value::Float(1e-5)), &eval::unary(Unary::Absolute, &b)?)?;
+    let allowed = apply(Add, args.get("atol").unwrap_or(&Value::Float(1e-8)), &relative)?;
+    let is_near = LessEqual.apply(&Unary::Absolute.apply(&Subtract.apply(&a, &b)?)?.into(), &allowed)?;
+    let is_close = is_near.with(And, &IS_FINITE.apply(&b.array()?)?)?.with(Or, &Equal.apply(&a, &b)?)?;
     if args.flag("equal_nan", false)? {
-        return is_close.with(Or, &IS_NAN.apply(&a)?.with(And, &IS_NAN.apply(&b)?)?);
+        return is_close.with(Or, &IS_NAN.apply(&a.array()?)?.with(And, &IS_NAN.apply(&b.array()?)?)?);
     }
     Ok(is_close)
 }

@@ -132,7 +132,7 @@ impl Binary {
         Ok(Reducer {
             op: self.op(dtype)?,
             identity: identity.and_then(|value| value.as_word()),
-            is_sum: self == Add,
+            is_sum: self == Add && dtype != Dtype::Bool,
         })
     }
 
@@ -161,7 +161,10 @@ impl Array {
             GreaterEqual => (other, self, LessEqual),
             _ => (self, other, operation),
         };
-        let dtype = operation.working_dtype(promote(a.dtype, b.dtype));
+        let dtype = match operation {
+            Arctan2 | Hypot | Copysign => promote(float_dtype(a.dtype), float_dtype(b.dtype)),
+            _ => operation.working_dtype(promote(a.dtype, b.dtype)),
+        };
         if operation.is_comparison() && dtype == Dtype::F64 && a.dtype.is_integer() && b.dtype.is_integer() {
             return compare_mixed_signs(operation, a, b);
         }

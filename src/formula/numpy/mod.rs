@@ -13,7 +13,7 @@ mod unary;
 pub use binary::{Binary, select};
 pub use cast::{can_assign_in_place, conversion};
 pub use complex::{by_parts, join};
-pub use convert::{assignable, to_array, unify};
+pub use convert::{assignable, result_dtype, to_array, unify};
 pub use float_format::{FloatFormat, round_down};
 pub use index::{compress, get, nonzero, position, set, slice_range, update_at};
 pub use product::{matmul, sums_fit_floats};

@@ -1,0 +1,3 @@
+//! The formula language: against NumPy, and through `gen`.
+
+mod numpy;
