@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::engine::{Array, Memory, Node, integer_range, kernels as k};
 use super::error::Result;
-use super::numpy::{self, Binary};
+use super::numpy;
 use super::value::Value;
 use crate::array::{Class, Dtype, Layout, Tensor};
 use crate::diagnostic::Diagnostic;
@@ -68,9 +68,11 @@ fn within_drawn_range(array: Array, dtype: Dtype) -> Result<Array> {
     };
     let (lowest, highest) = (-numpy::round_down(dtype, -low), numpy::round_down(dtype, high.next_down()));
     if lowest <= highest {
-        return array
-            .with(Binary::Maximum, &Array::float(lowest))?
-            .with(Binary::Minimum, &Array::float(highest));
+        return Array::map(
+            k::CLAMP,
+            Dtype::F64,
+            &[&array.cast(Dtype::F64)?, &Array::float(lowest), &Array::float(highest)],
+        );
     }
     Ok(array)
 }

@@ -49,6 +49,12 @@ impl Formula {
         &self.0.free_names
     }
 
+    /// Where one of the free names is first read.
+    pub fn name_span(&self, name: &str) -> Span {
+        let index = self.free_names().iter().position(|free| free == name);
+        index.map_or_else(|| self.span().clone(), |index| self.0.text.span(self.0.free_ranges[index]))
+    }
+
     /// The names that it may assign.
     pub fn assigned_names(&self) -> &[String] {
         &self.0.assigned_names

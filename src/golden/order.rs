@@ -113,7 +113,8 @@ fn node(case: &Case, buffers: &[Buffer], index: usize, side: Side, data: &Data) 
             if (is_itself || !has_init) && setup_assigns(case, name) {
                 // The buffer has no contents to offer here, so the name can only mean the one from `setup`.
             } else if !has_init {
-                return Err(name_span(formula, name)
+                return Err(formula
+                    .name_span(name)
                     .error(format!("`{name}` has no `init`, and a buffer's name means its initial contents"))
                     .help(format!(
                         "to share a result, compute it in `setup`; if a function is meant, write `np.{name}`"
@@ -126,10 +127,6 @@ fn node(case: &Case, buffers: &[Buffer], index: usize, side: Side, data: &Data) 
         }
     }
     Ok(Node { buffer: index, side, reads, reads_own_fields, generated, after_generator: generated })
-}
-
-fn name_span(formula: &Formula, _name: &str) -> Span {
-    formula.span().clone()
 }
 
 /// Each of `stuck` reads another of them, so following those reads must come round.
@@ -146,7 +143,7 @@ fn cycle(buffers: &[Buffer], stuck: &[Node]) -> Diagnostic {
         first.init.iter().flat_map(formulas).find(|(_, formula)| formula.free_names().contains(read));
     let names = path.iter().map(|buffer| &buffer.name).join(" -> ");
     reader
-        .map_or_else(|| first.span.clone(), |(_, formula)| name_span(formula, read))
+        .map_or_else(|| first.span.clone(), |(_, formula)| formula.name_span(read))
         .error(format!("the initial contents of `{}` depend on themselves, in a cycle: {names}", first.name))
         .help("in a formula, a buffer's name means its initial contents")
 }

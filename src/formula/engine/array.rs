@@ -161,8 +161,13 @@ impl Array {
         }
     }
 
+    /// The array itself if its elements lie in order, and otherwise a copy.
+    pub fn contiguous(&self) -> Result<Self> {
+        if self.view.is_contiguous() { Ok(self.clone()) } else { self.copy() }
+    }
+
     pub fn ravel(&self) -> Result<Self> {
-        self.reshape(&[self.count()])
+        self.contiguous()?.reshape(&[self.count()])
     }
 
     pub fn permute(&self, axes: impl IntoIterator<Item = usize>) -> Self {

@@ -25,6 +25,7 @@ kernels! {
     CUBE = |a: f64| a * a * a;
     MINIMUM = |a: f64, b: f64| if a < b || a.is_nan() { a } else { b };
     MAXIMUM = |a: f64, b: f64| if a > b || a.is_nan() { a } else { b };
+    CLAMP = |a: f64, low: f64, high: f64| if a < low { low } else if a > high { high } else { a }.to_bits();
     FMIN = |a: f64, b: f64| if a < b || b.is_nan() { a } else { b };
     FMAX = |a: f64, b: f64| if a > b || b.is_nan() { a } else { b };
     ARCTAN2 = |a: f64, b: f64| libm::atan2(a, b);

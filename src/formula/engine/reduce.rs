@@ -3,6 +3,8 @@
 use std::ops::Add;
 
 use goldbin_generators::vectorised;
+use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::kernel::IntoWord;
 use super::{Array, CHUNK, Memory, Node, Op, Reader, TASK, codec, in_tasks};
@@ -189,6 +191,33 @@ impl Array {
         let values = found.iter().map(|&word| i128::from(word as i64) - i128::from(flip));
         Ok(values
             .fold((i128::MAX, i128::MIN), |(lowest, highest), value| (lowest.min(value), highest.max(value))))
+    }
+
+    /// How often each integer occurs, in one pass on all threads. `None` if one is negative or too large for that.
+    pub fn small_histogram(&self) -> Result<Option<Vec<u64>>> {
+        const MOST_BINS: u64 = 1 << 16;
+        let (node, count) = (self.node(self.shape())?, self.count());
+        let count_piece = |first: usize| {
+            let (mut reader, mut bins) = (Reader::new(&node, count), Vec::new());
+            for start in (first..count.min(first + 16 * TASK)).step_by(CHUNK) {
+                let words = reader.read(start, CHUNK.min(count - start));
+                let bound = vectorised(
+                    #[inline(always)]
+                    || words.iter().fold(0, |all, word| all | word),
+                );
+                bins.resize(bins.len().max((bound < MOST_BINS).then_some(bound)? as usize + 1), 0u64);
+                words.iter().for_each(|&word| bins[word as usize] += 1);
+            }
+            Some(bins)
+        };
+        let merge = |a: Vec<u64>, b: Vec<u64>| {
+            Some(a.into_iter().zip_longest(b).map(|pair| pair.reduce(Add::add)).collect())
+        };
+        let bins = (0..count).into_par_iter().step_by(16 * TASK).map(count_piece).try_reduce(Vec::new, merge);
+        Ok(bins.map(|mut bins| {
+            bins.truncate(bins.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1));
+            bins
+        }))
     }
 
     /// The running results of a real array along one axis.

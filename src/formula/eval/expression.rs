@@ -6,7 +6,7 @@ use super::{Interpreter, attribute, operator};
 use crate::formula::error::{Result, fail};
 use crate::formula::functions::{self, Args, Function};
 use crate::formula::limits;
-use crate::formula::syntax::tree::{Arguments, Clause, Comparison, Expression, Kind, Name, Step};
+use crate::formula::syntax::tree::{Arguments, Clause, Comparison, Expression, Kind, Length, Name, Step};
 use crate::formula::value::Value;
 
 impl Interpreter<'_> {
@@ -105,7 +105,7 @@ impl Interpreter<'_> {
             values.push(self.evaluate(element)?);
             return limits::check_items(values.len());
         };
-        self.each(&clause.target, &clause.source, false, &mut |this| {
+        self.each(&clause.target, &clause.source, Length::Varying, &mut |this| {
             for condition in &clause.conditions {
                 if !this.test(condition)? {
                     return Ok(true);

@@ -13,7 +13,7 @@ use super::error::{Result, fail, unknown, unsupported};
 use super::functions::{self, Draws};
 use super::scope::Bindings;
 use super::syntax::Program;
-use super::syntax::tree::{Action, Expression, Operator, Statement, Target};
+use super::syntax::tree::{Action, Expression, Length, Operator, Statement, Target};
 use super::value::Value;
 use super::{limits, numpy};
 use crate::diagnostic::Diagnostic;
@@ -26,7 +26,7 @@ pub struct Interpreter<'a> {
     copies: Copies,
     draws: Option<Draws<'a>>,
     iterations: u64,
-    /// The product of the lengths of the running loops that cannot end early.
+    /// How often the current statement is sure to run.
     repeats: u64,
 }
 
@@ -95,6 +95,12 @@ impl<'a> Interpreter<'a> {
         self.at(last.range, flow)
     }
 
+    /// Runs a block that the loops round it may not reach on every turn.
+    fn uncertain(&mut self, statements: &[Statement]) -> Result<Flow> {
+        let outer = std::mem::replace(&mut self.repeats, 1);
+        self.block(statements).inspect(|_| self.repeats = outer)
+    }
+
     fn statement(&mut self, action: &Action) -> Result<Flow> {
         match action {
             Action::Evaluate(expression) => return Ok(Flow::Next(Some(self.evaluate(expression)?))),
@@ -108,12 +114,12 @@ impl<'a> Interpreter<'a> {
             Action::If(branches) => {
                 for (test, body) in branches {
                     if test.as_ref().map_or(Ok(true), |test| self.test(test))? {
-                        return self.block(body);
+                        return self.uncertain(body);
                     }
                 }
             }
-            Action::For { target, source, body, may_break } => {
-                self.each(target, source, *may_break, &mut |this| {
+            Action::For { target, source, body, length } => {
+                self.each(target, source, *length, &mut |this| {
                     Ok(!matches!(this.block(body)?, Flow::Break))
                 })?;
             }
@@ -146,12 +152,16 @@ impl<'a> Interpreter<'a> {
         &mut self,
         target: &Target,
         source: &Expression,
-        may_break: bool,
+        length: Length,
         body: &mut dyn FnMut(&mut Self) -> Result<bool>,
     ) -> Result<()> {
         let values = self.evaluate(source)?;
         let (len, outer) = (self.at(source.range, values.len())?, self.repeats);
-        self.repeats = outer.saturating_mul(if may_break { 1 } else { len });
+        self.repeats = match length {
+            Length::Fixed => outer.saturating_mul(len),
+            Length::Varying => len,
+            Length::Unknown => 1,
+        };
         for index in 0..len {
             let value = self.count_iteration().and_then(|()| values.element(index));
             self.assign(target, self.at(source.range, value)?)?;
@@ -166,7 +176,7 @@ impl<'a> Interpreter<'a> {
     fn repeat(&mut self, test: &Expression, body: &[Statement]) -> Result<()> {
         for _ in 0..=limits::WHILE_ITERATIONS {
             self.count_iteration()?;
-            if !self.test(test)? || matches!(self.block(body)?, Flow::Break) {
+            if !self.test(test)? || matches!(self.uncertain(body)?, Flow::Break) {
                 return Ok(());
             }
         }

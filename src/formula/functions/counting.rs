@@ -46,6 +46,12 @@ fn bincount(args: &Args) -> Result<Array> {
     if x.rank() != 1 {
         return Err(args.value("x").expected("an array with one axis").help("flatten it with `ravel()`"));
     }
+    if args.get("weights").is_none()
+        && let Some(counts) = x.small_histogram()?
+    {
+        let len = counts.len();
+        return resized(Array::from_words(Dtype::I64, &[len], counts)?, len.max(shortest));
+    }
     let (lowest, highest) = if x.count() == 0 { (0, -1) } else { x.extremes()? };
     if lowest < 0 {
         fail!("`bincount` cannot count the negative value {lowest}");

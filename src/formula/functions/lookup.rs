@@ -43,13 +43,12 @@ const CONSTANTS: [(&str, Builtin); 5] = [
 ];
 
 /// Other names that NumPy has for a function of the table.
-pub(super) const ALIASES: [(&str, &str); 21] = [
+pub(super) const ALIASES: [(&str, &str); 20] = [
     ("absolute", "abs"),
     ("acos", "arccos"),
     ("amax", "max"),
     ("amin", "min"),
     ("around", "round"),
-    ("ascontiguousarray", "asarray"),
     ("asin", "arcsin"),
     ("atan", "arctan"),
     ("atan2", "arctan2"),

@@ -25,6 +25,10 @@ table! { FUNCTIONS:
     array("asarray(a, dtype=None)", "The same, but an array of that dtype is not copied.", |args| {
         to_array(args.value("a"), args.dtype()?)
     }),
+    array("ascontiguousarray(a, dtype=None)", "The same, with the elements in order in memory, as `view` needs them.", |args| {
+        let array = to_array(args.value("a"), args.dtype()?)?;
+        if array.rank() == 0 { array.ravel() } else { array.contiguous() }
+    }),
     array("arange(start=0, stop=None, step=1, dtype=None)", "Evenly spaced values, without `stop`.", arange),
     array("linspace(start, stop, num=50, endpoint=True, *, dtype=None)", "`num` evenly spaced values.", linspace),
     array("eye(N, M=None, k=0, dtype=float64)", "Ones on a diagonal.", |args| diagonals(args, Binary::Equal)),

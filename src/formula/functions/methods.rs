@@ -108,7 +108,7 @@ fn to_list(array: &Value) -> Result<Value> {
     if array.is_scalar() {
         return array.item();
     }
-    limits::check_items(array.array()?.count())?;
+    limits::check_items(array.array()?.shape().iter().map(|&size| size.max(1)).product())?;
     Value::list(array.elements()?.iter().map(to_list).collect::<Result<_>>()?)
 }
 

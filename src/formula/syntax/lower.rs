@@ -15,7 +15,7 @@ use crate::formula::numpy::{Binary, Unary};
 pub struct Lowering<'a> {
     pub text: &'a Text,
     pub names: Names,
-    /// For each loop round the current statement, whether it has a `break`.
+    /// For each loop round the current statement, whether it has a `break` or a `continue`.
     pub loops: Vec<bool>,
     depth: usize,
 }
@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
             Expr::BinOp(_) | Expr::Subscript(_) | Expr::Attribute(_) | Expr::Call(_) => {
                 self.chain(expression)
             }
-            Expr::Name(name) => Ok(Kind::Variable(self.names.read(&name.id))),
+            Expr::Name(name) => Ok(Kind::Variable(self.names.read(&name.id, name.range))),
             Expr::Tuple(tuple) => self.all(&tuple.elts).map(Kind::Tuple),
             Expr::List(list) => self.all(&list.elts).map(Kind::List),
             Expr::Starred(starred) => self.boxed(&starred.value).map(Kind::Starred),

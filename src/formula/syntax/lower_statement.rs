@@ -5,7 +5,7 @@ use ruff_text_size::Ranged;
 
 use super::lower::{Lowering, operator};
 use super::names::Names;
-use super::tree::{Action, Expression, Kind, Statement, Target};
+use super::tree::{Action, Expression, Kind, Length, Statement, Target};
 use crate::diagnostic::Diagnostic;
 use crate::formula::error::Result;
 use crate::formula::functions;
@@ -37,32 +37,38 @@ impl Lowering<'_> {
             }
             Stmt::AugAssign(update) => {
                 let value = self.expression(&update.value)?;
-                let target = self.target(&update.target, |names, name| {
-                    names.read(name);
-                    names.assign(name)
-                })?;
+                if let Expr::Name(name) = &*update.target {
+                    self.names.read(&name.id, name.range);
+                }
+                let target = self.target(&update.target, Names::assign)?;
                 Ok(Action::Update(target, operator(update.op), value))
             }
             Stmt::If(choice) => self.choice(choice),
             Stmt::For(each) if each.orelse.is_empty() && !each.is_async => {
+                let varying_reads = self.names.varying_reads;
                 let (source, entered) = (self.expression(&each.iter)?, self.names.enter_branch());
+                let is_fixed = self.names.varying_reads == varying_reads;
                 let target = self.target(&each.target, Names::assign)?;
-                let (body, may_break) = self.loop_body(&each.body, entered)?;
-                Ok(Action::For { target, source, body, may_break })
+                let (body, has_exit) = self.loop_body(&each.body, entered)?;
+                let length = match (has_exit, is_fixed) {
+                    (true, _) => Length::Unknown,
+                    (false, true) => Length::Fixed,
+                    (false, false) => Length::Varying,
+                };
+                Ok(Action::For { target, source, body, length })
             }
             Stmt::While(repeat) if repeat.orelse.is_empty() => {
-                let test = self.expression(&repeat.test)?;
-                Ok(Action::While(test, self.loop_body(&repeat.body, self.names.enter_branch())?.0))
+                let (test, entered) = (self.expression(&repeat.test)?, self.names.enter_branch());
+                Ok(Action::While(test, self.loop_body(&repeat.body, entered)?.0))
             }
             Stmt::Assert(assert) => {
                 Ok(Action::Assert(self.expression(&assert.test)?, self.optional(assert.msg.as_deref())?))
             }
             Stmt::Break(_) | Stmt::Continue(_) => match self.loops.last_mut() {
                 None => Err(self.text.place(Diagnostic::new("this is outside any loop"), statement.range())),
-                Some(_) if statement.is_continue_stmt() => Ok(Action::Continue),
-                Some(may_break) => {
-                    *may_break = true;
-                    Ok(Action::Break)
+                Some(has_exit) => {
+                    *has_exit = true;
+                    Ok(if statement.is_break_stmt() { Action::Break } else { Action::Continue })
                 }
             },
             Stmt::Return(_) => Err(self

@@ -26,6 +26,8 @@ pub struct Program {
     /// Each variable's name and what it means if nothing else has that name, by slot.
     pub variables: Vec<(String, Option<Builtin>)>,
     pub free_names: Vec<String>,
+    /// Where each of them is first read.
+    pub free_ranges: Vec<TextRange>,
     pub assigned_names: Vec<String>,
     pub canonical: String,
     pub text: Text,
@@ -48,12 +50,14 @@ impl Text {
         Self { parsed: format!("{prefix}{text}"), added: prefix.len(), literal }
     }
 
-    /// Points an error at a range of the text, or at the whole literal where escapes hide the place.
+    /// Points an error at a range of the text, unless it has a place already.
     #[cold]
     pub fn place(&self, error: Diagnostic, range: TextRange) -> Diagnostic {
-        if error.span.is_some() {
-            return error;
-        }
+        if error.span.is_some() { error } else { error.at(&self.span(range)) }
+    }
+
+    /// Where a range of the text stands in the file, or the whole literal where escapes hide the place.
+    pub fn span(&self, range: TextRange) -> Span {
         let (text, literal) = (&self.parsed[self.added..], self.literal.text());
         let Range { start, end } = Range::<usize>::from(range);
         let own = |offset: usize| text.floor_char_boundary(offset.saturating_sub(self.added));
@@ -63,7 +67,7 @@ impl Text {
             let [start, end] = [start, end].map(|offset| base + spell(&text[..own(offset)]).len());
             Some(Span::new(&self.literal.source, start..end))
         });
-        error.at(spelled.as_ref().unwrap_or(&self.literal))
+        spelled.unwrap_or_else(|| self.literal.clone())
     }
 }
 
@@ -89,6 +93,7 @@ impl Program {
         let mut lowering = Lowering::new(&text);
         let statements = lowering.block(body)?;
         let names = lowering.names;
+        let (free_names, free_ranges) = names.free();
 
         let (mut canonical, mut depth) = (String::new(), 0);
         for token in parsed.tokens().iter().filter(|token| usize::from(token.start()) >= text.added) {
@@ -108,7 +113,8 @@ impl Program {
         canonical.truncate(canonical.trim_end().len());
         Ok(Self {
             statements,
-            free_names: names.free(),
+            free_names,
+            free_ranges,
             assigned_names: names.assigned(),
             variables: names.into_slots().map(|name| (name.clone(), functions::bare(&name))).collect(),
             canonical,

@@ -1,13 +1,17 @@
 //! Gives each variable a slot, and finds which ones a formula may read before it assigns them.
 
 use indexmap::IndexMap;
+use ruff_text_size::TextRange;
 
 #[derive(Default)]
 struct Usage {
-    is_free: bool,
+    /// Where it is first read, if that may come before it is assigned.
+    free_at: Option<TextRange>,
     is_assigned: bool,
     /// Whether it has been assigned on every path to the current statement.
     is_certain: bool,
+    /// Whether a loop or a branch assigns it.
+    is_varying: bool,
 }
 
 #[derive(Default)]
@@ -17,6 +21,9 @@ pub struct Names {
     certain: Vec<usize>,
     /// The variables of the comprehensions round the current expression, which hide others of their name.
     hidden: Vec<(String, usize)>,
+    open_branches: usize,
+    /// How often a varying name has been read.
+    pub varying_reads: usize,
 }
 
 impl Names {
@@ -26,18 +33,23 @@ impl Names {
             .unwrap_or_else(|| self.slots.insert_full(name.to_owned(), Usage::default()).0)
     }
 
-    pub fn read(&mut self, name: &str) -> usize {
+    pub fn read(&mut self, name: &str, range: TextRange) -> usize {
         if let Some((_, slot)) = self.hidden.iter().rfind(|(hidden, _)| hidden == name) {
             return *slot;
         }
         let slot = self.slot(name);
-        self.slots[slot].is_free |= !self.slots[slot].is_certain;
+        let usage = &mut self.slots[slot];
+        if !usage.is_certain {
+            usage.free_at.get_or_insert(range);
+        }
+        self.varying_reads += usize::from(usage.is_varying);
         slot
     }
 
     pub fn assign(&mut self, name: &str) -> usize {
         let slot = self.slot(name);
         self.slots[slot].is_assigned = true;
+        self.slots[slot].is_varying |= self.open_branches > 0;
         self.make_certain(slot);
         slot
     }
@@ -64,19 +76,21 @@ impl Names {
     }
 
     /// Starts a block that may not run.
-    pub fn enter_branch(&self) -> usize {
+    pub fn enter_branch(&mut self) -> usize {
+        self.open_branches += 1;
         self.certain.len()
     }
 
     /// Forgets, and returns, the slots that the block made certain.
     pub fn leave_branch(&mut self, entered: usize) -> Vec<usize> {
+        self.open_branches -= 1;
         let slots = self.certain.split_off(entered);
         slots.iter().for_each(|&slot| self.slots[slot].is_certain = false);
         slots
     }
 
-    pub fn free(&self) -> Vec<String> {
-        self.slots.iter().filter(|(_, usage)| usage.is_free).map(|(name, _)| name.clone()).collect()
+    pub fn free(&self) -> (Vec<String>, Vec<TextRange>) {
+        self.slots.iter().filter_map(|(name, usage)| Some((name.clone(), usage.free_at?))).unzip()
     }
 
     pub fn assigned(&self) -> Vec<String> {

@@ -92,10 +92,20 @@ pub enum Action {
         target: Target,
         source: Expression,
         body: Vec<Statement>,
-        may_break: bool,
+        length: Length,
     },
     While(Expression, Vec<Statement>),
     Assert(Expression, Option<Expression>),
     Break,
     Continue,
+}
+
+/// What is known of how often a loop runs its whole body, so that one that is too long is refused at once.
+#[derive(Clone, Copy)]
+pub enum Length {
+    /// As often as its source is long, which is the same on every turn of the loops round it.
+    Fixed,
+    /// As often as its source is long.
+    Varying,
+    Unknown,
 }
