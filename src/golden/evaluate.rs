@@ -8,7 +8,7 @@ use super::plan::{Plan, Step};
 use crate::array::{self, Element, Layout, ReadOptions, Record, Tensor};
 use crate::case::{Buffer, Data, Variant};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::formula::{Params, Scope, Stream};
+use crate::formula::{Param, Params, Scope, Stream};
 use crate::project::Project;
 
 /// The variant's parameters and everything that its `setup` assigns, with the scalars among that.
@@ -102,6 +102,12 @@ impl<'a> Evaluator<'a> {
                 let whole_record =
                     || formula.span().error("a formula gives one field of a record, not all of it");
                 let dtype = layout.dtype().ok_or_else(whole_record)?;
+                // The formula never reads these stand-ins, but a misspelt name gets them as suggestions.
+                let mut scope = scope.clone();
+                let readable = self.plan.inits().map(|step| &self.plan.buffer(step).name);
+                for unread in readable.filter(|name| !formula.free_names().contains(name)) {
+                    scope.bind_param(unread, &Param::Bool(false));
+                }
                 scope.contents(formula, dtype, &layout.shape, Stream { seed: self.plan.seed, name: stream })
             }
             Data::File { path, member, span } => {

@@ -41,7 +41,7 @@ pub struct Entry {
     pub from: Recipe,
 }
 
-/// The scalars of `setup`, kept so that only `gen` ever runs it.
+/// The scalars of `setup`, kept so that `check` need not run it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SetupEntry {
     digest: String,

@@ -47,7 +47,8 @@ struct Pin {
 }
 
 impl Store {
-    /// Refuses what is stale, missing or of the wrong size. It never writes in `golden/` and never runs `setup`.
+    /// Refuses what is stale, missing or of the wrong size. It never writes in `golden/` , and takes the scalars of
+    /// `setup` from the manifest.
     pub fn open(&self, variant: &Variant) -> Result<Goldens, StoreError> {
         self.open_all(variant).inspect_err(|error| {
             if matches!(error, StoreError::Stale { .. }) {
