@@ -57,7 +57,7 @@ test-rust: tools driver
 
 # Not part of `test`, since it builds goldbin three times.
 test-install: driver dist
-	CARGO_TARGET_DIR="$(abspath $(CARGO_TARGET_DIR))" sh scripts/test-install.sh
+	CARGO_TARGET_DIR="$(abspath $(CARGO_TARGET_DIR))" sh scripts/test-install.sh $(FLAGS)
 
 bench: tools driver
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r bench/requirements.txt
