@@ -61,7 +61,7 @@ test-install: driver dist
 
 bench: tools driver
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r bench/requirements.txt
-	$(VENV)/bin/python -m bench --binary "$$GOLDBIN" $(BENCH_ARGS)
+	$(VENV)/bin/python bench/run.py $(BENCH_ARGS)
 
 dist: $(BUILD)
 	sh scripts/dist.sh

@@ -102,9 +102,11 @@ fn the_summary_says_how_many_elements_changed_and_by_how_much() {
         "[params]\nlast = 4\n[buffers.y]\ndtype = 'f32'\nshape = [4]\ngolden = 'array([1, 2, 3, last])'\n";
     sandbox.write("cases/<b>|@all.toml", case).run("gen").exits(0);
     sandbox.edit("cases/<b>|@all.toml", "last = 4", "last = 5").run("gen --summary new/pr.md").exits(0);
-    let row = "| parameter `last` changed from 4 to 5 | 1 of 4 | up to 1; 0.25 relative; 2097152 ulp; at [3] from 4";
+    let row = "| parameter `last` changed from 4 to 5 | 1 of 4 | up to 1; 0.25 relative; at [3] from 4";
     let summary = sandbox.text("new/pr.md");
     assert!(summary.contains(row) && !summary.contains("<b>|@all"), "{summary}");
+    sandbox.edit("cases/<b>|@all.toml", "last = 5", "last = 5.000001").run("gen --summary pr.md").exits(0);
+    assert!(sandbox.text("pr.md").contains("; 2 ulp; "));
 }
 
 #[test]

@@ -53,8 +53,10 @@ pub fn print(suite: &Suite, generated: &Generated, options: Options) -> Exit {
         (refused.len(), "out of date"),
         (failed, "failed"),
     ];
-    let counts =
-        tally.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}"));
+    let counts = tally
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, state)| format!(", {} {state}", text::thousands(*count as u64)));
     let unloaded = if broken.is_empty() {
         String::new()
     } else {

@@ -13,6 +13,9 @@ use crate::tolerance::{Rule, Tolerance};
 const LONGEST_TABLE: usize = 40_000;
 const LONGEST_LIST: usize = 4_000;
 
+/// A distance in ulps tells a reviewer that a change is only rounding. A larger one tells nothing.
+const MOST_ULP_SHOWN: u64 = 1 << 12;
+
 pub fn markdown(suite: &Suite, generated: &Generated) -> String {
     let results = || suite.selected.iter().zip(&generated.outcomes);
     let outcomes = || generated.outcomes.iter().flatten();
@@ -84,7 +87,9 @@ fn magnitude(part: &Mismatch) -> String {
     let facts = [
         part.max_abs_error.map(|error| format!("up to {}", short(error, 3))),
         part.max_rel_error.map(|error| format!("{} relative", short(error, 3))),
-        part.max_ulp_error.filter(|_| !part.dtype.is_integer()).map(|steps| format!("{steps} ulp")),
+        part.max_ulp_error
+            .filter(|&steps| !part.dtype.is_integer() && steps <= MOST_ULP_SHOWN)
+            .map(|steps| format!("{steps} ulp")),
         (old_special + new_special > 0)
             .then(|| format!("NaN or infinite: {old_special} before, {new_special} now")),
         Some(format!("at {:?} from {} to {}", worst.at, worst.golden, worst.actual)),

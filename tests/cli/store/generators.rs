@@ -143,3 +143,16 @@ fn the_python_example_passes() {
     sandbox.run("check --sanitize").exits(0);
     sandbox.edit("cases/rms_norm.wgsl", "gain[i] * ", "gain[0] * ").run("check").exits(1);
 }
+
+#[test]
+fn a_script_inside_a_shell_command_counts_even_once_gen_has_learnt_to_pass_over_it() {
+    let command = "['sh', '-c', 'python3 \"{case_dir}/gen_data.py\" && true']";
+    let sandbox = with_script(command, &[generated("y", "golden")], "save('y.out', [1] * 4)");
+    sandbox.run("gen").exits(0);
+    // Only sources that have been still for two seconds are passed over.
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    sandbox.run("gen").exits(0);
+    assert!(sandbox.path(".goldbin/stamps").exists());
+    sandbox.edit("cases/gen_data.py", "[1]", "[2]").run("gen").exits(0).says("file `gen_data.py` changed");
+    assert_eq!(sandbox.values::<i32>("golden/a/default/y.golden.bin"), [2; 4]);
+}

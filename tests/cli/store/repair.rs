@@ -123,3 +123,48 @@ fn each_shard_writes_only_its_own_variants() {
     sandbox.run("gen --shard 1/2 --prune").exits(0);
     assert_eq!(contents(&sandbox), contents(&generated_example()));
 }
+
+#[test]
+fn damage_that_check_finds_makes_gen_read_everything() {
+    let sandbox = generated_example();
+    touched_by(&sandbox, "gen");
+    sandbox.run("check").exits(0);
+    assert_eq!(sandbox.path(".goldbin/stamps").exists(), cfg!(unix));
+    flip_a_bit(&sandbox, Y);
+    sandbox.run("check").exits(2);
+    assert!(!sandbox.path(".goldbin/stamps").exists());
+}
+
+#[test]
+fn any_history_of_edits_and_damage_ends_as_a_fresh_store_would() {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+    let write_case = |sandbox: &Sandbox, (sizes, factor, seed): (&str, u8, u8)| {
+        let case =
+            crate::support::DOUBLE_CASE.replace("1, 100", sizes).replace("2 * x", &format!("{factor} * x"));
+        sandbox.write(CASE, format!("seed = {seed}\n{case}"));
+    };
+    let case = (prop::sample::select(&["1, 100", "100", "100, 9000"][..]), 2..4u8, 0..2u8);
+    let damage = prop::sample::select(&[X, Y, MANIFEST, "golden/double/n=9000/x.bin"][..]);
+    let command = prop::sample::select(&["gen", "gen --prune", "gen --locked", "gen --shard 2/2"][..]);
+    let history = prop::collection::vec((case, damage, command), 1..5);
+    let config =
+        Config { cases: 12, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() };
+    let result = TestRunner::new(config).run(&history, |history| {
+        let (used, fresh) = (Sandbox::with_example(), Sandbox::with_example());
+        for (case, damaged, command) in history {
+            write_case(&used, case);
+            write_case(&fresh, case);
+            used.run(command);
+            if used.path(damaged).exists() {
+                flip_a_bit(&used, damaged);
+            }
+        }
+        used.run("gen --prune").exits(0);
+        fresh.run("gen").exits(0);
+        prop_assert!(contents(&used) == contents(&fresh));
+        Ok(())
+    });
+    result.unwrap();
+}
