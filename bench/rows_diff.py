@@ -125,7 +125,8 @@ def show(space: Workspace) -> Contest:
 
 
 def row(name: str, diff: Diff) -> Row:
-    return Row(f"diff, {name}", diff, "NumPy", "4x" if diff.fails else "10x")
+    peer = "NumPy" if hasattr(np, diff.dtype) else "NumPy + ml_dtypes"
+    return Row(f"diff, {name}", diff, peer, "4x" if diff.fails else "10x")
 
 
 def pattern_row(pattern: str, actual: Callable[[Array], Array], dtype: str = "float32") -> Row:

@@ -90,8 +90,8 @@ def main() -> int:
     if arguments.list:
         print("\n".join(row.name for row in rows))
         return 0
-    # These can pin OpenBLAS to slower kernels than the CPU has, and the third adds output to `check`.
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "GITHUB_ACTIONS"):
+    # These would slow a side down: by old BLAS kernels, by cold bytecode caches, or by annotations.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE", "GITHUB_ACTIONS"):
         os.environ.pop(name, None)
     binary = arguments.binary.resolve()
     columns = COLUMNS if arguments.no_growth else COLUMNS + GROWTH_COLUMNS
