@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::case::{Buffer, Case, Data};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::formula::Formula;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
