@@ -60,8 +60,7 @@ class Session:
     def __init__(self, goldbin, folder):
         self.goldbin, self.shipped, self.own = goldbin, folder / "shipped", folder / "own"
         self.failures, self.log = 0, []
-        for name in ["cases", "golden"]:
-            shutil.copytree(name, self.shipped / name)
+        shutil.copytree("cases", self.shipped / "cases")
         shutil.copytree("tests/gpu/cases", self.own / "cases")
         self.add_precompiled_cases()
         for project in [self.shipped, self.own]:
