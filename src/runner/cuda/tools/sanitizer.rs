@@ -37,6 +37,7 @@ impl Check {
 
     fn run(self, options: &Options, jobs: &[&Job]) -> Result<Report, String> {
         let mut arguments = vec!["--tool", self.name(), "--print-limit", "200", "--show-backtrace", "device"];
+        arguments.extend(["--strip-paths", "no"]);
         if self == Self::Memory {
             // Without padding, an access just past one buffer can be a valid one to the next.
             arguments.extend(["--padding", "65536", "--report-api-errors", "no"]);

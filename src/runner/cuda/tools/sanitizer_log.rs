@@ -144,3 +144,70 @@ fn location(line: &str) -> Option<Location> {
         Some(Location { file: place[..at].to_owned(), line, column: 1 })
     })
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::array::{Contents, Dtype, Layout};
+    use crate::case::{Program, Role};
+    use crate::runner::{JobBuffer, Mode};
+
+    /// Records in the forms of CUDA 13.0's tool.
+    const LOG: &str = "========= COMPUTE-SANITIZER
+========= Invalid __global__ read of size 4 bytes
+=========     at k(const int *, int *, int)+0x160 in /project/cases/k.cu:12
+=========     by thread (99,0,0) in block (0,0,0)
+=========     Access to 0x7f3e90a00198 is out of bounds
+=========     and is 9 bytes after the nearest allocation at 0x7f3e90a00000 of size 400 bytes
+=========
+========= Invalid __global__ read of size 4 bytes
+=========     at k(const int *, int *, int)+0x160 in /project/cases/k.cu:12
+=========     by thread (100,0,0) in block (0,0,0)
+=========     Access to 0x7f3e90a0019c is out of bounds
+=========
+========= Uninitialized __global__ memory read of size 4 bytes
+=========     at k(const int *, int *, int)+0xa0 in /project/cases/k.cu:17
+=========     by thread (5,0,0) in block (0,0,0)
+=========     Address 0x7f3e90a00214
+=========
+========= Error: Race reported between Write access at k(const int *, int *, int)+0xa0 in /project/cases/k.cu:24
+=========     and Read access at k(const int *, int *, int)+0xc0 in /project/cases/k.cu:25 [12 hazards]
+=========
+========= ERROR SUMMARY: 10 errors
+";
+
+    #[test]
+    fn each_error_is_traced_to_its_line_and_buffer_once() {
+        let buffer = |name: &str| JobBuffer {
+            name: name.into(),
+            layout: Layout::new(Dtype::I32, vec![100]).unwrap(),
+            role: Role::Scratch,
+            initial: Contents::Repeated(vec![0]),
+            poisoned: true,
+            golden: None,
+        };
+        let (buffers, program) = (vec![buffer("x"), buffer("y")], Program::Cuda(Vec::new()));
+        let job = Job { buffers, program, timeout: Duration::ZERO, mode: Mode::default() };
+        let found = faults(LOG, &job, &[0x7f3e90a00000, 0x7f3e90a00200], Path::new("/project"));
+        let summary = found.iter().map(|fault| {
+            let (place, access) = (fault.location.as_ref().unwrap(), fault.access.as_ref().unwrap());
+            assert_eq!(Path::new(&place.file), Path::new("cases/k.cu"));
+            (fault.kind, place.line, fault.buffer.as_deref(), access.index)
+        });
+        let expected = [
+            (FindingKind::OutOfBounds, 12, Some("x"), Some(102)),
+            (FindingKind::Uninitialized, 17, Some("y"), Some(5)),
+            (FindingKind::Race, 24, None, None),
+        ];
+        assert_eq!(summary.collect_vec(), expected);
+    }
+
+    #[test]
+    fn only_a_whole_report_with_no_errors_is_clean() {
+        assert!(is_clean("========= RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)"));
+        assert!(!is_clean(LOG) && !is_clean("========= COMPUTE-SANITIZER") && refusal(LOG).is_none());
+        assert!(refusal("========= Error: Device not supported. Please refer to the manual").is_some());
+    }
+}
