@@ -149,6 +149,15 @@ fn the_entry_must_name_one_kernel() {
 }
 
 #[test]
+fn host_code_is_explained() {
+    let (sandbox, launcher) = (project(), "void launch(float* x) { twice<<<1, 4>>>(x, x, 4); }");
+    sandbox.write("cases/twice.cu", format!("{KERNEL}{launcher}"));
+    assert_fails(&sandbox, FindingKind::Compile, "`#ifndef __CUDACC_RTC__`");
+    sandbox.write("cases/twice.cu", format!("{KERNEL}#ifndef __CUDACC_RTC__\n{launcher}\n#endif\n"));
+    compile_one(&sandbox).unwrap();
+}
+
+#[test]
 fn usual_headers_and_constants_are_there() {
     let headers = "cstdint stdint.h cfloat math.h cstdio cassert cuda_runtime.h cuda_fp16.h cuda_bf16.h mma.h \
                    cuda/std/cstdint cuda/std/climits hip/hip_runtime.h hip/hip_bf16.h";
@@ -192,5 +201,23 @@ fn the_cache_is_used_and_a_damaged_entry_is_replaced() {
         fs::write(&entry, damaged).unwrap();
         compile_one(&sandbox).unwrap();
         assert!(fs::read(&entry).unwrap() == whole);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn toolkits_and_both_wheel_layouts_are_found_but_none_newer_than_the_driver() {
+    let wheels = "lib/python3.12/site-packages/nvidia";
+    for (library, header, major) in [
+        ("lib64/libnvrtc.so.12".to_owned(), "include".to_owned(), 12),
+        ("targets/x86_64-linux/lib/libnvrtc.so.13".into(), "targets/x86_64-linux/include".into(), 13),
+        (format!("{wheels}/cuda_nvrtc/lib/libnvrtc.so.12"), format!("{wheels}/cuda_runtime/include"), 12),
+        (format!("{wheels}/cu13/lib/libnvrtc.so.13"), format!("{wheels}/cu13/include"), 13),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(&library, "").write(&format!("{header}/cuda_fp16.h"), "");
+        let found = Toolkit::at(&sandbox.path(""), 13).unwrap();
+        assert_eq!((found.nvrtc, found.include), (sandbox.path(&library), vec![sandbox.path(&header)]));
+        assert_eq!(Toolkit::at(&sandbox.path(""), 12).is_some(), major == 12);
     }
 }

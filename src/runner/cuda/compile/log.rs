@@ -11,7 +11,7 @@ use crate::runner::Fault;
 const MOST_LINES: usize = 30;
 
 /// What a log may say, and what to do about it.
-const REMEDIES: [(&str, &str); 2] = [
+const REMEDIES: [(&str, &str); 5] = [
     (
         "cannot open source file",
         "`include` lists folders of headers. NVRTC has no host headers: put those, and host code, \
@@ -21,7 +21,12 @@ const REMEDIES: [(&str, &str); 2] = [
         "uses too much shared data",
         "beyond 48 KiB, declare it `extern __shared__` and give the size as `shared`",
     ),
+    ("device-side kernel launch", HOST_CODE),
+    ("not allowed in JIT mode", HOST_CODE),
+    ("identifier \"cuda", HOST_CODE),
 ];
+
+const HOST_CODE: &str = "NVRTC compiles only device code: put host code under `#ifndef __CUDACC_RTC__`";
 
 /// The file, line and text of a line such as `/a/b.cu(12): error: ...`.
 fn error_place(line: &str) -> Option<(&str, usize, &str)> {
