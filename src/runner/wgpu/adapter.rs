@@ -17,10 +17,17 @@ fn enumerate(backends: Backends) -> Vec<Adapter> {
         ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
     });
     let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
-    adapters.retain(|adapter| {
-        adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
-    });
+    adapters.retain(can_compute);
     adapters
+}
+
+/// NVIDIA's driver gives wgpu the OpenGL 3.3 that it asks for and no more. That has compute shaders as an
+/// extension, but naga writes them only from 4.2 on. The version of OpenGL ES does not start with a digit.
+fn can_compute(adapter: &Adapter) -> bool {
+    let info = adapter.get_info();
+    let too_old = ["3.", "4.0", "4.1"].iter().any(|version| info.driver_info.starts_with(version));
+    adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+        && !(info.backend == wgpu::Backend::Gl && too_old)
 }
 
 /// `WGPU_BACKEND` narrows the choice, as it does for every program on wgpu.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use naga::{Expression, TypeInner};
+use naga::{Barrier, Expression, Statement, TypeInner};
 
 use super::blocks;
 use super::source::SourceMap;
@@ -29,7 +29,19 @@ pub fn glsl(map: &SourceMap) -> Result<naga::Module, Fault> {
         fault
     })?;
     mend_block_loads(&mut module);
+    blocks::functions(&mut module).for_each(|function| mend_barriers(&mut function.body));
     Ok(module)
+}
+
+/// naga gives `barrier()` every flag, and its SPIR-V writer takes the subgroup flag to mean that only a subgroup
+/// need wait.
+fn mend_barriers(block: &mut naga::Block) {
+    for statement in block.iter_mut() {
+        if let Statement::ControlBarrier(flags) = statement {
+            *flags = Barrier::WORK_GROUP | Barrier::STORAGE;
+        }
+        blocks::children(statement).into_iter().for_each(mend_barriers);
+    }
 }
 
 /// For `block.count` and `block.values.length()`, naga loads the whole block and then takes a member. It rejects

@@ -35,6 +35,8 @@ impl Connection {
 
     fn spawn(task: &Task) -> io::Result<Self> {
         let mut command = Command::new(env::current_exe()?);
+        // The cuda runner uses one stream, and a context with one connection is made in half the time.
+        command.env("CUDA_DEVICE_MAX_CONNECTIONS", "1");
         let (output, sink) = io::pipe()?;
         let Channel { mut reader, writer } = channel::attach(command.env(WORKER_VARIABLE, ""), sink)?;
         let process = Tree::spawn(command)?;

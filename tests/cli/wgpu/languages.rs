@@ -77,6 +77,20 @@ fn glsl_reads_the_members_of_a_block_that_ends_in_an_array() {
 }
 
 #[test]
+fn a_glsl_barrier_holds_the_whole_workgroup_on_every_backend() {
+    let sandbox = Sandbox::new();
+    let case = "[buffers.y]\ndtype = 'u32'\nshape = [256]\ngolden = '256 - arange(256)'\n\
+                [wgpu]\nkernel = 'k.comp'\ngroups = 1";
+    let kernel = "#version 450\nlayout(local_size_x = 256) in;\n\
+                  layout(binding = 0) buffer Y { uint y[]; };\nshared uint tile[256];\n\
+                  void main() { uint i = gl_LocalInvocationIndex; tile[i] = i + 1; barrier(); y[i] = tile[255 - i]; }";
+    sandbox.write("cases/k.toml", case).write("cases/k.comp", kernel);
+    for device in super::devices().iter().filter(|device| device["backend"] != "cuda") {
+        expect(&sandbox, &format!("--device {}", device["backend"].as_str().unwrap()), &["pass"]);
+    }
+}
+
+#[test]
 fn spirv_takes_specialization_constants_and_damaged_files_are_named() {
     let (sandbox, code) = (Sandbox::with_example(), include_bytes!("spirv/scale.spv"));
     sandbox.edit("cases/double.toml", "\"double.wgsl\"", "'double.spv'\nparams = { gain = 2 }");

@@ -71,6 +71,12 @@ fn a_machine_without_devices_gives_no_verdict() {
 }
 
 #[test]
+fn an_opengl_too_old_for_compute_shaders_is_no_device() {
+    let old = [("MESA_GL_VERSION_OVERRIDE", "3.3"), ("MESA_GLSL_VERSION_OVERRIDE", "330")];
+    Run::of(Sandbox::new().command("devices --json").envs(old)).exits(0).never_says("3.3 (Core");
+}
+
+#[test]
 fn timing_leaves_the_verdict_to_one_fresh_run() {
     let case = "[buffers.y]\ndtype = 'u32'\nshape = [4096]\ninit = 'arange(4096)'\ngolden = 'y + 3'";
     let kernel = kernel("", &["<storage, read_write> y: array<u32>"], "y[i] += 1;");

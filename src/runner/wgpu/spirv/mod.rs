@@ -6,7 +6,7 @@ mod reflect;
 use std::panic;
 
 use naga::valid::Capabilities;
-use spirq::spirv::{Capability, Op};
+use spirq::spirv::{Capability, MemorySemantics, Op, Scope};
 
 pub use edit::{add_probe, renumber_bindings, shorten};
 pub use reflect::Passthrough;
@@ -72,11 +72,27 @@ pub fn translate(words: &[u32]) -> Result<naga::Module, String> {
     if reflect::workgroup_size_constant(words).is_some_and(is_variable) {
         return Err("its workgroup size is a specialization constant".into());
     }
+    if all(words, Op::ControlBarrier).any(|operands| !naga_keeps_scope(words, operands)) {
+        return Err("it has a subgroup barrier".into());
+    }
     let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
     match panic::catch_unwind(|| naga::front::spv::Frontend::new(words.iter().copied(), &options).parse()) {
         Ok(parsed) => parsed.map_err(|error| causes(&error)),
         Err(_) => Err("its SPIR-V reader gave up".into()),
     }
+}
+
+/// naga drops a barrier's scope, and later guesses it from whether the barrier orders subgroup memory.
+fn naga_keeps_scope(words: &[u32], barrier: &[u32]) -> bool {
+    let value = |operand: usize| {
+        let id = barrier.get(operand)?;
+        all(words, Op::Constant).find(|constant| constant.get(1) == Some(id))?.get(2).copied()
+    };
+    let guessed = match value(2) {
+        Some(semantics) if semantics & MemorySemantics::SUBGROUP_MEMORY.bits() != 0 => Scope::Subgroup,
+        _ => Scope::Workgroup,
+    };
+    value(0) == Some(guessed as u32)
 }
 
 pub fn has_loop(words: &[u32]) -> bool {
