@@ -28,7 +28,7 @@ pub fn render(audit: &Audit) -> String {
         .map(|(number, case)| card(number, case));
     let body = format!(
         "<main>\n<h1>goldbin audit</h1>\n<p>{}</p>\n\
-         <table>\n<thead><tr><th>Status</th><th>Case</th><th>Score</th></tr></thead>\n<tbody>\n{}</tbody>\n</table>\n{}</main>\n",
+         <div class=\"card\"><table>\n<thead><tr><th>Status</th><th>Case</th><th>Score</th></tr></thead>\n<tbody>\n{}</tbody>\n</table></div>\n{}</main>\n",
         html(&audit.summary()),
         rows.format(""),
         cards.format(""),

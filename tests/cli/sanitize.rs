@@ -134,6 +134,26 @@ fn a_kernel_that_fills_workgroup_memory_still_runs() {
 }
 
 #[test]
+fn overrides_booleans_matrices_and_switches_raise_no_alarm() {
+    let declarations = "override width = 64u;
+        var<workgroup> tile: array<u32, width * 2>;
+        var<workgroup> is_own: array<bool, 64>;
+        var<workgroup> frames: array<mat3x3f, 2>;";
+    let body = "tile[width + lane] = x[id.x];
+        is_own[lane] = lane % 2u == 0u;
+        if lane < 6u { frames[lane / 3u][lane % 3u] = vec3(1.0); }
+        workgroupBarrier();
+        var count = u32(determinant(frames[1]));
+        var i = 0u;
+        loop {
+            switch u32(is_own[i]) { case 0u: { continue; } default: { count++; } }
+            continuing { i++; break if i == width; }
+        }
+        y[id.x] = tile[2u * count + lane];";
+    assert_clean(&copying(128, declarations, body));
+}
+
+#[test]
 fn a_pointer_that_is_never_followed_is_no_access() {
     assert_clean(&copying(
         100,
@@ -200,7 +220,7 @@ fn spirv_is_sanitized_and_its_memory_barriers_count() {
         sandbox
     };
     assert_clean(&ordered("memoryBarrierBuffer(); barrier();"));
-    assert_eq!(kinds(&ordered("").check("--sanitize").1[0])[0], "race");
+    ordered("").check("--sanitize").0.exits(1).says("race: cases/copy.spv: invocation");
 }
 
 #[test]

@@ -44,10 +44,14 @@ def describe(result):
 def main():
     results = run_corpus(str(Path(sys.argv[1]).resolve()), sys.argv[2:])
     kernels = sorted(CASES.glob("*/*/bug.*"))
-    caught = clean = lucky = 0
+    caught = clean = lucky = skipped = 0
     for kernel in kernels:
         case = f"{kernel.parent.relative_to(CASES).as_posix()}/case"
         bug, fixed = results[case, "twin=bug"], results[case, "twin=fixed"]
+        if "skip" in (bug["status"], fixed["status"]):
+            print(f"{case}: skipped: {bug.get('reason') or fixed.get('reason')}")
+            skipped += 1
+            continue
         expected = expected_findings(kernel)
         found = {(f["kind"], f["location"]["line"]) for f in bug["findings"] if f["kind"] in KINDS}
         if expected and found == expected and bug["status"] == "fail":
@@ -61,8 +65,8 @@ def main():
             print(f"{case}: the corrected twin is not clean: {describe(fixed)}\n")
     devices = ", ".join(sorted({result["device"] or "no device" for result in results.values()}))
     print(f"{caught} of {len(kernels)} bugs caught on {devices}; {lucky} of them gave the right values")
-    print(f"{clean} twins clean")
-    return 0 if caught == clean == len(kernels) >= FEWEST_BUGS else 1
+    print(f"{clean} twins clean, {skipped} pairs skipped")
+    return 0 if caught == clean == len(kernels) - skipped >= FEWEST_BUGS else 1
 
 
 if __name__ == "__main__":

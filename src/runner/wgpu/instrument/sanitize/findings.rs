@@ -93,6 +93,9 @@ fn faults(mut hits: Vec<Hit>, launches: &[SanitizedLaunch]) -> Vec<Fault> {
             }
             _ => continue,
         };
+        if fault.location.is_none() {
+            fault.message = format!("{}: {}", hit.checks().path.display(), fault.message);
+        }
         if launches.iter().any(|launch| launch.step != hit.launch.step) {
             fault.message = format!("step {}: {}", hit.launch.step + 1, fault.message);
         }

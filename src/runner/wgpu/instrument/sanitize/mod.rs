@@ -10,6 +10,8 @@ mod pass;
 mod path;
 mod variables;
 
+use std::path::PathBuf;
+
 use naga::{Barrier, Module, ResourceBinding, Statement};
 
 pub use self::memory::{SanitizedLaunch, ShadowMemory};
@@ -21,6 +23,8 @@ use crate::diagnostic::Span;
 /// What is needed to set up a sanitized shader's runs and to read their results.
 #[derive(Debug)]
 pub struct Checks {
+    /// The kernel's file, for findings that have no line.
+    path: PathBuf,
     variables: Variables,
     /// The accesses to variables that have shadow words, which name one by its position here.
     sites: Vec<Site>,
@@ -81,6 +85,7 @@ pub struct Request<'a> {
 
 pub fn sanitize(shader: Ir, request: &Request) -> Result<(Module, Checks), RewriteError> {
     let mut checks = Checks {
+        path: shader.map.path.clone(),
         variables: Variables::of(shader, request.watches),
         sites: Vec::new(),
         probes: vec![Probe::EpochsRanOut],
