@@ -25,8 +25,8 @@ pub fn case(
     entry: Option<String>,
 ) -> Result<String, String> {
     let named = Kernel { files: vec![kernel.to_owned()], prelude: String::new(), entry: entry.clone() };
-    let loaded = KernelFiles::read(&named, &project.root).and_then(|files| files.load());
-    let loaded = loaded.map_err(|fault| fault.message.replace("with `entry`", "with `--entry`"))?;
+    let files = KernelFiles::read(&named, &project.root).map_err(|fault| fault.message)?;
+    let loaded = files.load().map_err(|fault| fault.message.replace("with `entry`", "with `--entry`"))?;
     let (optional, needed): (Vec<_>, Vec<_>) =
         loaded.constants.iter().partition(|constant| constant.has_default);
     let mut params: Params =
