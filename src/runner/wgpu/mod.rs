@@ -58,7 +58,9 @@ fn is_light(job: &Job) -> bool {
         Grid::Threads(sizes) => sizes.into_iter().fold(1, u64::saturating_mul),
         Grid::Groups(sizes) => sizes.into_iter().fold(USUAL_WORKGROUP, u64::saturating_mul),
     });
-    job.mode.is_plain() && invocations.fold(0, u64::saturating_add) <= LIGHT_INVOCATIONS
+    !job.mode.time
+        && job.mode.counters.is_empty()
+        && invocations.fold(0, u64::saturating_add) <= LIGHT_INVOCATIONS
 }
 
 impl Runner for Gpu {
@@ -94,8 +96,9 @@ impl Runner for Gpu {
             outcomes[index] = result.into();
             self.measure(&jobs[index], &mut outcomes[index]);
         }
-        for index in instrumented {
-            outcomes[index] = instrument::run(self, &jobs[index]);
+        let rewritten = instrument::run_all(self, instrumented.iter().map(|&index| &jobs[index]).collect());
+        for (index, outcome) in instrumented.into_iter().zip(rewritten) {
+            outcomes[index] = outcome;
         }
         outcomes
     }

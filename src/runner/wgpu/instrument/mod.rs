@@ -39,10 +39,6 @@ struct Reader<'a> {
     notes: Vec<String>,
 }
 
-pub fn run(gpu: &Gpu, job: &Job) -> Outcome {
-    run_all(gpu, vec![job]).swap_remove(0)
-}
-
 /// One outcome for each job. Their shaders are rewritten and compiled in parallel.
 pub fn run_all(gpu: &Gpu, jobs: Vec<&Job>) -> Vec<Outcome> {
     if let Some(timeout) = jobs.iter().map(|job| job.timeout).max() {
