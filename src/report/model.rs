@@ -116,7 +116,15 @@ impl Finding {
 
 impl From<Fault> for Finding {
     fn from(Fault { kind, message, buffer, location, access }: Fault) -> Self {
-        Self { kind, message, buffer, location, access, mismatch: None, saved: None }
+        Self {
+            kind,
+            message,
+            buffer,
+            location,
+            access: access.map(|access| *access),
+            mismatch: None,
+            saved: None,
+        }
     }
 }
 

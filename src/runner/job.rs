@@ -129,7 +129,7 @@ pub struct Fault {
     pub message: String,
     pub buffer: Option<String>,
     pub location: Option<Location>,
-    pub access: Option<Access>,
+    pub access: Option<Box<Access>>,
 }
 
 /// The memory access behind an `out_of_bounds`, `uninitialized` or `race` fault.

@@ -72,7 +72,7 @@ pub fn fault(buffer: &JobBuffer, side: Side, changed: Range<usize>) -> Fault {
     let access = access(buffer, nearest);
     Fault {
         buffer: Some(name.clone()),
-        access: Some(access),
+        access: Some(Box::new(access)),
         ..Fault::new(FindingKind::OutOfBounds, message)
     }
 }

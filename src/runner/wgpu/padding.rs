@@ -87,7 +87,7 @@ impl Usage {
         let access = Access { index: Some(index as i64), length: Some(length as u64), ..Access::default() };
         Some(Fault {
             buffer: Some(name.clone()),
-            access: Some(access),
+            access: Some(Box::new(access)),
             ..Fault::new(FindingKind::OutOfBounds, message)
         })
     }

@@ -100,7 +100,7 @@ fn fault(record: &[&str], job: &Job, addresses: &[u64]) -> Option<Fault> {
             .iter()
             .filter_map(|line| location(line))
             .min_by_key(|place| Path::new(&place.file).is_absolute()),
-        access: Some(access),
+        access: Some(Box::new(access)),
         ..Fault::new(kind, message)
     })
 }

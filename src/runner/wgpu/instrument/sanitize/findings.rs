@@ -162,7 +162,7 @@ impl Hit<'_> {
         access: Access,
     ) -> Fault {
         let buffer = variable.and_then(|variable| self.buffer(variable)).map(|buffer| buffer.name.clone());
-        Fault { buffer, access: Some(access), ..Fault::from_diagnostic(kind, diagnostic) }
+        Fault { buffer, access: Some(Box::new(access)), ..Fault::from_diagnostic(kind, diagnostic) }
     }
 
     fn out_of_bounds(&self, subscript: &Subscript) -> Fault {
