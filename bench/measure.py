@@ -113,7 +113,7 @@ class Workspace:
         return Command([sys.executable, *arguments], self.folder, says, status)
 
     def generate(self) -> None:
-        self.goldbin("gen", says="").seconds()
+        self.goldbin("gen", says="written").seconds()
 
 
 @dataclass

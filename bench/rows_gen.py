@@ -39,7 +39,7 @@ Maker = Callable[[Workspace], Recipe]
 def contest(make: Maker, space: Workspace) -> Contest:
     recipe = make(space)
     space.write("cases/case.toml", recipe.toml())
-    ours = space.goldbin("gen", says="")
+    ours = space.goldbin("gen", says="1 written")
     peer = space.python(PEERS / "numpy_gen.py", json.dumps(vars(recipe)), says="y.golden [0-9a-f]{64}")
     ours.prepare = partial(shutil.rmtree, space.folder / "golden", ignore_errors=True)
     peer.prepare = partial(shutil.rmtree, space.folder / "peer", ignore_errors=True)

@@ -69,7 +69,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="parts of the names of the rows to run (default: all)")
     parser.add_argument("--binary", type=Path, default=os.environ.get("GOLDBIN", "target/release/goldbin"))
-    parser.add_argument("--runs", type=int, default=5, help="timed runs of each side (default: 5)")
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each side (default: 3)")
     parser.add_argument("--scale", type=float, default=1, help="multiply every size, for a quick trial")
     parser.add_argument("--no-growth", action="store_true", help="leave out the runs at a second size")
     parser.add_argument("--list", action="store_true", help="print the rows' names")
