@@ -55,15 +55,40 @@ fn power_of_two(exponent: f64) -> f64 {
 fn split_exponential(x: f64) -> (f64, f64) {
     let k = x.mul_add(LOG2_E, ROUNDER) - ROUNDER;
     let r = k.mul_add(-LN_2_TAIL, k.mul_add(-LN_2, x));
-    (k, (r * r).mul_add(polynomial(r, &const { taylor::<12>(2, 1, 1.0) }), r))
+    (k, small_expm1(r))
+}
+
+/// For magnitudes up to half of ln 2.
+#[inline(always)]
+fn small_expm1(r: f64) -> f64 {
+    (r * r).mul_add(polynomial(r, &const { taylor::<12>(2, 1, 1.0) }), r)
+}
+
+/// Two factors reach the subnormals and infinity, which one cannot.
+#[inline(always)]
+fn scaled(value: f64, exponent: f64) -> f64 {
+    let half = exponent.mul_add(0.5, ROUNDER) - ROUNDER;
+    value * power_of_two(half) * power_of_two(exponent - half)
 }
 
 #[inline(always)]
 pub fn exp(x: f64) -> f64 {
     let (k, p) = split_exponential(x.clamp(-746.0, 710.0));
-    // Two factors reach the subnormals and infinity, which one cannot.
-    let half = k.mul_add(0.5, ROUNDER) - ROUNDER;
-    (1.0 + p) * power_of_two(half) * power_of_two(k - half)
+    scaled(1.0 + p, k)
+}
+
+#[inline(always)]
+pub fn exp2(x: f64) -> f64 {
+    let x = x.clamp(-1076.0, 1025.0);
+    let k = (x + ROUNDER) - ROUNDER;
+    scaled(1.0 + small_expm1((x - k) * LN_2), k)
+}
+
+#[inline(always)]
+pub fn expm1(x: f64) -> f64 {
+    let (k, p) = split_exponential(x.clamp(-40.0, 710.0));
+    let value = if k > 60.0 { scaled(1.0 + p, k) } else { p.mul_add(power_of_two(k), power_of_two(k) - 1.0) };
+    value.copysign(x)
 }
 
 #[inline(always)]
@@ -79,8 +104,9 @@ pub fn sigmoid(x: f64) -> f64 {
     (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
 }
 
+/// `combine` gets `(k, f, c)` such that ln x = k ln 2 + f + c, where k is whole and c is small.
 #[inline(always)]
-pub fn log(x: f64) -> f64 {
+fn logarithm(x: f64, combine: impl Fn(f64, f64, f64) -> f64) -> f64 {
     const SERIES: [f64; 10] = {
         let (mut series, mut index) = ([0.0; 10], 0);
         while index < 10 {
@@ -96,11 +122,39 @@ pub fn log(x: f64) -> f64 {
     let f = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
     // log(1 + f) = 2 atanh(s), and 2s = f - sf.
     let s = f / (2.0 + f);
-    let correction = s.mul_add((s * s).mul_add(polynomial(s * s, &SERIES), -f), k * LN_2_TAIL);
-    let finite = k.mul_add(LN_2, f + correction);
+    let finite = combine(k, f, s * (s * s).mul_add(polynomial(s * s, &SERIES), -f));
     let special = if x == 0.0 { f64::NEG_INFINITY } else { x };
     let special = if x < 0.0 { f64::NAN } else { special };
     if x > 0.0 && x < f64::INFINITY { finite } else { special }
+}
+
+#[inline(always)]
+pub fn log(x: f64) -> f64 {
+    logarithm(x, |k, f, c| k.mul_add(LN_2, f + k.mul_add(LN_2_TAIL, c)))
+}
+
+#[inline(always)]
+pub fn log2(x: f64) -> f64 {
+    logarithm(x, |k, f, c| f.mul_add(LOG2_E, c * LOG2_E) + k)
+}
+
+#[inline(always)]
+pub fn log1p(x: f64) -> f64 {
+    let sum = 1.0 + x;
+    // The second term makes up for what the sum lost.
+    let lost = (x - (sum - 1.0)) / sum;
+    (log(sum) + if lost.is_nan() { 0.0 } else { lost }).copysign(x)
+}
+
+/// C's `fmod`. The result is exact, so the quick way to it gives the same bits.
+#[inline(always)]
+pub fn fmod(a: f64, b: f64) -> f64 {
+    let quotient = (a / b).abs().trunc();
+    if quotient < ROUNDER && b.is_finite() {
+        let rest = (-quotient).mul_add(b.abs(), a.abs());
+        return if rest < 0.0 { rest + b.abs() } else { rest }.copysign(a);
+    }
+    libm::fmod(a, b)
 }
 
 /// The sine of `x` plus a number of right angles.
@@ -145,6 +199,13 @@ mod tests {
 
     fn agree_with_libm(x: f64) {
         let mut pairs = vec![(exp(x), libm::exp(x)), (tanh(x), libm::tanh(x)), (log(x), libm::log(x))];
+        pairs.extend([
+            (exp2(x), libm::exp2(x)),
+            (expm1(x), libm::expm1(x)),
+            (log2(x), libm::log2(x)),
+            (log1p(x), libm::log1p(x)),
+        ]);
+        pairs.extend([0.1, -3.0, 1e-310].map(|divisor| (fmod(x, divisor), libm::fmod(x, divisor))));
         if x.abs() <= LARGEST_ANGLE {
             pairs.extend([(sin(x), libm::sin(x)), (cos(x), libm::cos(x))]);
         }

@@ -1,7 +1,9 @@
 //! Matrix products. Each element is one chain of fused multiply-adds in the order of the inner index, so
 //! neither tiling nor threads nor the CPU can change its bits, as they do in a BLAS.
 
-use ndarray::{ArrayView2, ArrayViewMut2, Axis, Zip, s};
+use std::cell::RefCell;
+
+use ndarray::{ArrayView2, ArrayViewMut2, Axis, Zip};
 
 use crate::vectorised;
 
@@ -12,6 +14,13 @@ const COLUMNS: usize = 8;
 const TILE: usize = 264;
 /// Products with fewer multiply-adds are not worth a second thread.
 const PARALLEL_FROM: usize = 1 << 21;
+
+type Panels<const N: usize> = Vec<[f64; N]>;
+
+thread_local! {
+    /// Kept between products, since fresh pages would cost as much as a small product does.
+    static PANELS: RefCell<(Panels<ROWS>, Panels<COLUMNS>)> = RefCell::default();
+}
 
 /// Adds `a @ b` to `out`.
 pub fn matmul<T: Copy + Into<f64> + Sync>(a: ArrayView2<T>, b: ArrayView2<T>, mut out: ArrayViewMut2<f64>) {
@@ -33,15 +42,18 @@ pub fn matmul<T: Copy + Into<f64> + Sync>(a: ArrayView2<T>, b: ArrayView2<T>, mu
         } else {
             rayon::join(|| matmul(a.0, b.0, first), || matmul(a.1, b.1, second));
         }
-    } else if is_thin || work < 512 {
+    } else if is_thin || work < 512 || out.strides()[1] != 1 {
         direct(a, b, out);
     } else {
-        let (mut left, mut right) = (Vec::new(), Vec::new());
-        for (a, b) in a.axis_chunks_iter(Axis(1), TILE).zip(b.axis_chunks_iter(Axis(0), TILE)) {
-            pack(a.t(), &mut left);
-            pack(b, &mut right);
-            multiply_packed(&left, &right, a.ncols(), out.view_mut());
-        }
+        let mut rows: Vec<&mut [f64]> =
+            out.rows_mut().into_iter().filter_map(|row| row.into_slice()).collect();
+        PANELS.with_borrow_mut(|(left, right)| {
+            for (a, b) in a.axis_chunks_iter(Axis(1), TILE).zip(b.axis_chunks_iter(Axis(0), TILE)) {
+                pack(a.t(), left);
+                pack(b, right);
+                multiply_packed(left, right, a.ncols(), &mut rows);
+            }
+        });
     }
 }
 
@@ -82,7 +94,7 @@ fn direct<T: Copy + Into<f64>>(a: ArrayView2<T>, b: ArrayView2<T>, mut out: Arra
 }
 
 /// Lays the matrix out as panels of `N` columns, each panel row after row, padded with zeros.
-fn pack<T: Copy + Into<f64>, const N: usize>(matrix: ArrayView2<T>, panels: &mut Vec<[f64; N]>) {
+fn pack<T: Copy + Into<f64>, const N: usize>(matrix: ArrayView2<T>, panels: &mut Panels<N>) {
     let depth = matrix.nrows();
     panels.clear();
     panels.resize(matrix.ncols().div_ceil(N) * depth, [0.0; N]);
@@ -105,20 +117,23 @@ fn pack<T: Copy + Into<f64>, const N: usize>(matrix: ArrayView2<T>, panels: &mut
     }
 }
 
-fn multiply_packed(
-    left: &[[f64; ROWS]],
-    right: &[[f64; COLUMNS]],
-    depth: usize,
-    mut out: ArrayViewMut2<f64>,
-) {
-    for (right, mut strip) in right.chunks(depth).zip(out.axis_chunks_iter_mut(Axis(1), COLUMNS)) {
-        for (left, mut block) in left.chunks(depth).zip(strip.axis_chunks_iter_mut(Axis(0), ROWS)) {
+fn multiply_packed(left: &[[f64; ROWS]], right: &[[f64; COLUMNS]], depth: usize, out: &mut [&mut [f64]]) {
+    for (right, first) in right.chunks(depth).zip((0..).step_by(COLUMNS)) {
+        for (left, rows) in left.chunks(depth).zip(out.chunks_mut(ROWS)) {
             let mut sums = [[0.0; COLUMNS]; ROWS];
-            let (rows, columns) = block.dim();
-            ndarray::aview_mut2(&mut sums).slice_mut(s![..rows, ..columns]).assign(&block);
+            sums.iter_mut().zip(&*rows).for_each(|(sums, row)| copy_lanes(&row[first..], sums));
             accumulate(left, right, &mut sums);
-            block.assign(&ndarray::aview2(&sums).slice(s![..rows, ..columns]));
+            sums.iter().zip(rows).for_each(|(sums, row)| copy_lanes(sums, &mut row[first..]));
         }
+    }
+}
+
+/// Copies one row of a block, which is shorter at the edge of the matrix.
+#[inline(always)]
+fn copy_lanes(from: &[f64], to: &mut [f64]) {
+    match (from.first_chunk::<COLUMNS>(), to.first_chunk_mut()) {
+        (Some(from), Some(to)) => *to = *from,
+        _ => to.iter_mut().zip(from).for_each(|(to, from)| *to = *from),
     }
 }
 

@@ -32,7 +32,7 @@ PLACEHOLDERS = {
     "M": ["bfloat16", "float8_e4m3fn", "float8_e5m2"],
     "O": ["+", "-", "*", "/", "//", "%", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!="],
 }
-# The shape, the share of formulas and the suffix of the buffers' names: the sizes straddle a chunk and a task.
+# The shape, the number of formulas and the buffers' suffix. The sizes straddle a chunk and a task.
 RANDOM_SIZES = [((2, 3, 4), 5000, "s"), ((5, 9, 31), 600, "m"), ((3, 37, 700), 25, "l")]
 
 

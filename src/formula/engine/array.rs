@@ -235,11 +235,12 @@ impl Array {
     }
 
     pub fn word_at(&self, offset: isize) -> Result<u64> {
-        if let Source::Word(word) = self.source {
-            return Ok(word);
-        }
-        let ((memory, stored), mut word) = (self.memory()?, [0]);
-        codec::gather(stored, memory.bytes(), &[offset as u64], &mut word);
+        let (mut cell, mut word) = match &self.source {
+            Source::Word(word) => return Ok(*word),
+            Source::Cell(cell) => (cell.borrow_mut(), [0]),
+        };
+        let (memory, narrow) = cell.force()?;
+        codec::gather(narrow.unwrap_or(self.dtype), memory.bytes(), &[offset as u64], &mut word);
         Ok(word[0])
     }
 

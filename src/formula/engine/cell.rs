@@ -32,6 +32,7 @@ pub enum State {
 
 impl Cell {
     /// The elements in memory, computed now if need be.
+    #[inline]
     pub fn force(&mut self) -> Result<(&mut Arc<Memory>, &mut Option<Dtype>)> {
         if let State::Lazy { node, dtype, count } = &self.state {
             self.state = State::Stored { memory: Arc::new(evaluate(node, *dtype, *count)?), narrow: None };

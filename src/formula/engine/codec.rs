@@ -66,8 +66,8 @@ pub fn integer_range(dtype: Dtype) -> RangeInclusive<i128> {
 /// Turns the bits of elements into words.
 pub fn decode(dtype: Dtype, words: &mut [u64]) {
     match dtype {
+        Dtype::U8 | Dtype::U16 | Dtype::U32 | Dtype::U64 | Dtype::I64 | Dtype::F64 => {}
         Dtype::F32 => update!(words, |word| f64::from(f32::from_bits(word as u32)).to_bits()),
-        Dtype::U8 | Dtype::U16 | Dtype::U32 => {}
         _ if dtype.class() != Class::Float => normalise(dtype, words),
         _ => with_minifloat!(dtype, F => update!(words, |word| F.decode(word as u16).to_bits())),
     }
@@ -88,8 +88,8 @@ pub fn normalise(dtype: Dtype, words: &mut [u64]) {
         _ if dtype.bits() >= 64 => {}
         Class::Bool => update!(words, |word| u64::from(word != 0)),
         Class::Signed | Class::Unsigned => {
-            let (mask, lowest) = ((1 << dtype.bits()) - 1, *integer_range(dtype).start() as u64);
-            update!(words, |word| (word.wrapping_sub(lowest) & mask).wrapping_add(lowest));
+            let wrap = wrapper(dtype);
+            update!(words, |word| wrap(word));
         }
         Class::Float | Class::Complex => {
             encode(dtype, words);
@@ -98,13 +98,26 @@ pub fn normalise(dtype: Dtype, words: &mut [u64]) {
     }
 }
 
+/// Wraps to an integer dtype of fewer than 64 bits, without the arithmetic shift that AVX2 lacks.
+#[inline(always)]
+fn wrapper(dtype: Dtype) -> impl Fn(u64) -> u64 {
+    let mask = (1 << dtype.bits()) - 1;
+    let bias = if dtype.class() == Class::Signed { mask / 2 + 1 } else { 0 };
+    move |word| (word.wrapping_add(bias) & mask).wrapping_sub(bias)
+}
+
 #[inline]
 pub fn normalise_word(dtype: Dtype, word: u64) -> u64 {
-    let mut words = [word];
-    if dtype.bits() < 64 {
-        normalise(dtype, &mut words);
+    match dtype {
+        _ if dtype.bits() >= 64 => word,
+        _ if dtype.is_integer() => wrapper(dtype)(word),
+        Dtype::F32 => f64::from(f64::from_bits(word) as f32).to_bits(),
+        _ => {
+            let mut words = [word];
+            normalise(dtype, &mut words);
+            words[0]
+        }
     }
-    words[0]
 }
 
 /// Reads the elements of a merged view from position `start` on.

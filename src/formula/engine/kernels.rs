@@ -20,7 +20,7 @@ kernels! {
     DIVIDE = |a: f64, b: f64| a / b;
     FLOOR_DIVIDE = |a: f64, b: f64| float_divmod(a, b).0;
     REMAINDER = |a: f64, b: f64| float_divmod(a, b).1;
-    FMOD = |a: f64, b: f64| libm::fmod(a, b);
+    FMOD = |a: f64, b: f64| maths::fmod(a, b);
     POWER = |a: f64, b: f64| libm::pow(a, b);
     CUBE = |a: f64| a * a * a;
     MINIMUM = |a: f64, b: f64| if a < b || a.is_nan() { a } else { b };
@@ -52,12 +52,12 @@ kernels! {
     SQRT = |a: f64| a.sqrt();
     CBRT = |a: f64| libm::cbrt(a);
     EXP = |a: f64| maths::exp(a);
-    EXP2 = |a: f64| libm::exp2(a);
-    EXPM1 = |a: f64| libm::expm1(a);
+    EXP2 = |a: f64| maths::exp2(a);
+    EXPM1 = |a: f64| maths::expm1(a);
     LOG = |a: f64| maths::log(a);
-    LOG2 = |a: f64| libm::log2(a);
+    LOG2 = |a: f64| maths::log2(a);
     LOG10 = |a: f64| libm::log10(a);
-    LOG1P = |a: f64| libm::log1p(a);
+    LOG1P = |a: f64| maths::log1p(a);
     NEAR_SIN = |a: f64| maths::sin(a);
     NEAR_COS = |a: f64| maths::cos(a);
     ANY_SIN = |a: f64| if a.abs() <= maths::LARGEST_ANGLE { maths::sin(a) } else { libm::sin(a) };
@@ -163,8 +163,9 @@ fn integer_divmod(a: i64, b: i64) -> (i64, i64) {
 }
 
 /// Python's `divmod`: the remainder has the divisor's sign, and the quotient agrees with it.
+#[inline(always)]
 pub fn float_divmod(a: f64, b: f64) -> (f64, f64) {
-    let remainder = libm::fmod(a, b);
+    let remainder = maths::fmod(a, b);
     if b == 0.0 {
         return (a / b, remainder);
     }

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use ndarray::{ArrayView, ArrayViewMut, IntoDimension};
 
 use crate::array::Bytes;
 use crate::formula::error::{Result, fail};
@@ -55,6 +56,16 @@ impl Memory {
             Self::Small { words, len } => &mut bytemuck::cast_slice_mut(words)[..*len / size_of::<T>()],
             Self::Large { map, len } => bytemuck::cast_slice_mut(&mut map[..*len]),
         }
+    }
+
+    /// The shape must be the one that the memory was made for.
+    pub fn shaped<T: Pod, S: IntoDimension>(&self, shape: S) -> ArrayView<'_, T, S::Dim> {
+        ArrayView::from_shape(shape.into_dimension(), self.values()).expect("the shape fits the memory")
+    }
+
+    pub fn shaped_mut<T: Pod, S: IntoDimension>(&mut self, shape: S) -> ArrayViewMut<'_, T, S::Dim> {
+        ArrayViewMut::from_shape(shape.into_dimension(), self.values_mut())
+            .expect("the shape fits the memory")
     }
 
     pub fn is_shared(&self) -> bool {

@@ -13,7 +13,10 @@ impl Interpreter<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value> {
         let value = match &expression.kind {
             Kind::Constant(constant) => return Ok((*constant).into()),
-            Kind::Variable(slot) => self.variable(*slot),
+            Kind::Variable(slot) => match &self.variables[*slot] {
+                Some(value) => return Ok(value.clone()),
+                None => self.load(*slot),
+            },
             Kind::Chain(first, steps) => return self.chain(first, steps),
             Kind::Compare(first, others) => self.compare(first, others),
             kind => self.compound(kind),
@@ -116,7 +119,13 @@ impl Interpreter<'_> {
     }
 
     fn chain(&mut self, first: &Expression, steps: &[(Step, TextRange)]) -> Result<Value> {
-        let mut value = self.evaluate(first)?;
+        let (mut value, steps) = match steps {
+            [(Step::Index(index), range), others @ ..] => {
+                let item = self.indexing(first, index, attribute::item);
+                (self.at(*range, item)?, others)
+            }
+            _ => (self.evaluate(first)?, steps),
+        };
         for (step, range) in steps {
             let next = match step {
                 Step::Operator(operator, right) => {
@@ -130,6 +139,23 @@ impl Interpreter<'_> {
             value = self.at(*range, next)?;
         }
         Ok(value)
+    }
+
+    /// Evaluates `container[index]` for `work`. A variable is used where it lies, since cloning an array allocates.
+    #[inline]
+    pub(super) fn indexing<T>(
+        &mut self,
+        container: &Expression,
+        index: &Expression,
+        work: impl FnOnce(&Value, &Value) -> Result<T>,
+    ) -> Result<T> {
+        match container.kind {
+            Kind::Variable(slot) if self.variables[slot].is_some() => {
+                let index = self.evaluate(index)?;
+                work(self.variables[slot].as_ref().unwrap_or(&Value::None), &index)
+            }
+            _ => work(&self.evaluate(container)?, &self.evaluate(index)?),
+        }
     }
 
     fn call(&mut self, callee: Value, arguments: &Arguments) -> Result<Value> {

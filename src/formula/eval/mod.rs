@@ -61,10 +61,8 @@ impl<'a> Interpreter<'a> {
         result.map_err(|error| self.program.text.place(error, range))
     }
 
-    fn variable(&mut self, slot: usize) -> Result<Value> {
-        if let Some(value) = &self.variables[slot] {
-            return Ok(value.clone());
-        }
+    /// Gives an empty slot the value that its name has outside the formula.
+    fn load(&mut self, slot: usize) -> Result<Value> {
         let (name, builtin) = &self.program.variables[slot];
         let value = match (self.bindings.get(name), builtin) {
             (Some(binding), _) => binding.load(&mut self.copies)?,
@@ -189,7 +187,7 @@ impl<'a> Interpreter<'a> {
         match target {
             Target::Variable(slot) => self.variables[*slot] = Some(value),
             Target::Index(container, index) => {
-                set_item(&self.evaluate(container)?, &self.evaluate(index)?, &value)?
+                self.indexing(container, index, |container, index| set_item(container, index, &value))?;
             }
             Target::Unpack(targets) => {
                 if value.len()? != targets.len() as u64 {
@@ -207,9 +205,11 @@ impl<'a> Interpreter<'a> {
     fn update(&mut self, target: &Target, operator: Operator, value: &Expression) -> Result<()> {
         match target {
             Target::Variable(slot) => {
-                // Taking the old value out lets a list that has no other name grow.
-                drop(self.variable(*slot)?);
+                if self.variables[*slot].is_none() {
+                    self.load(*slot)?;
+                }
                 let operand = self.evaluate(value)?;
+                // Taking the old value out lets a list that has no other name grow.
                 let old = self.variables[*slot].take().unwrap_or(Value::None);
                 self.variables[*slot] = Some(operator::in_place(operator, old, &operand)?);
                 Ok(())

@@ -22,9 +22,11 @@ pub fn binary(operator: Operator, a: &Value, b: &Value) -> Result<Value> {
     let Operator::Elementwise(operation) = operator else {
         return numpy::matmul(&a.array()?, &b.array()?).map(Value::Array);
     };
+    if a.is_weak() && b.is_weak() {
+        return python::binary(operation, a, b);
+    }
     let is_sequence = |value: &Value| matches!(value, Value::Tuple(_) | Value::List(_) | Value::Text(_));
     match (a, b) {
-        _ if a.is_weak() && b.is_weak() => python::binary(operation, a, b),
         _ if operation == Binary::Multiply && is_sequence(a) && b.is_scalar() => repeat(a, b),
         _ if operation == Binary::Multiply && is_sequence(b) && a.is_scalar() => repeat(b, a),
         (Value::Array(_), _) | (_, Value::Array(_)) => operation.apply(a, b).map(Value::Array),

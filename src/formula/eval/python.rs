@@ -40,11 +40,16 @@ pub fn binary(operation: Binary, a: &Value, b: &Value) -> Result<Value> {
     }
 }
 
+#[inline]
 fn integers(operation: Binary, a: i128, b: i128) -> Result<Value> {
+    let is_small = (a | b) >> 64 == 0;
     exact(match operation {
         Binary::Add => a.checked_add(b),
         Binary::Subtract => a.checked_sub(b),
         Binary::Multiply => a.checked_mul(b),
+        // Dividing 128 bits is several times slower.
+        Binary::FloorDivide if is_small => Some((a as u64 / b as u64).into()),
+        Binary::Remainder if is_small => Some((a as u64 % b as u64).into()),
         Binary::FloorDivide => {
             a.checked_div(b).map(|quotient| quotient - i128::from(quotient * b != a && (a ^ b) < 0))
         }

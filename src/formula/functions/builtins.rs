@@ -11,76 +11,130 @@ use crate::formula::syntax::tree::{Comparison, Operator};
 use crate::formula::value::{Range, Value};
 use crate::formula::{eval, limits};
 
-table! { FUNCTIONS:
-    value("builtins.range(start, stop=None, step=1)", "Integers, for `for`.", |args| {
-        let (start, step) = (args.value("start").integer()?, args.or("step", 1, Value::integer)?);
-        let (start, stop) = args.optional("stop", Value::integer)?.map_or((0, start), |stop| (start, stop));
-        range(start, stop, step).map(Value::Range)
-    }),
-    value("builtins.len(x)", "The length of a sequence, or of an array's first axis.", |args| Ok(Value::Int(args.value("x").len()?.into()))),
-    value("builtins.int(x)", "A Python integer, by truncation. As a dtype, `int64`.", |args| whole(args, f64::trunc)),
-    value("builtins.float(x)", "A Python float. As a dtype, `float64`.", |args| match args.value("x") {
-        Value::Text(text) => text.trim().parse().map(Value::Float).map_err(|_| args.value("x").expected("a number")),
-        x => x.item()?.float().map(Value::Float),
-    }),
-    value("builtins.bool(x)", "Whether it is true. As a dtype, `bool`.", |args| args.value("x").truth().map(Value::Bool)),
-    value("builtins.complex(real, imag=0)", "A Python complex number. As a dtype, `complex128`.", |args| {
-        Ok(Value::Complex(Complex64::new(args.value("real").float()?, args.or("imag", 0.0, Value::float)?)))
-    }),
-    value("builtins.abs(x)", "Python's for a Python number, else NumPy's.", |args| match args.value("x") {
-        x if x.is_weak() => eval::unary(Unary::Absolute, x),
-        x => Unary::Absolute.apply(&x.array()?).map(Value::Array),
-    }),
-    value("builtins.round(a, decimals=None)", "A Python integer for a Python number alone, else NumPy's.", |args| match args.value("a") {
-        a if a.is_weak() && args.get("decimals").is_none() => whole_of(a, f64::round_ties_even),
-        a => elementwise::round(&a.array()?, args.or("decimals", 0, Value::index)?).map(Value::Array),
-    }),
-    value("builtins.max(*values, axis=None, keepdims=False, initial=None)", "The largest of several scalars, else NumPy's.", |args| extreme(args, "max", Binary::Greater)),
-    value("builtins.min(*values, axis=None, keepdims=False, initial=None)", "The smallest of several scalars, else NumPy's.", |args| extreme(args, "min", Binary::Less)),
-    value("builtins.pow(base, exp)", "`base ** exp`.", |args| arithmetic(Binary::Power, args.value("base"), args.value("exp"))),
-    value("builtins.divmod(a, b)", "`(a // b, a % b)`.", |args| {
-        let (a, b) = (args.value("a"), args.value("b"));
-        Value::tuple([arithmetic(Binary::FloorDivide, a, b)?, arithmetic(Binary::Remainder, a, b)?])
-    }),
-    value("builtins.list(x)", "A list of the elements.", |args| Value::list(args.value("x").elements()?)),
-    value("builtins.tuple(x)", "A tuple of the elements.", |args| Value::tuple(args.value("x").elements()?)),
-    value("builtins.reversed(x)", "The elements, last first.", |args| match *args.value("x") {
-        Value::Range(Range { start, step, len }) => Ok(Value::Range(Range { start: start + step * (i128::from(len) - 1), step: -step, len })),
-        ref x => Value::tuple(x.elements()?.into_iter().rev()),
-    }),
-    value("builtins.enumerate(x)", "Pairs of a position and an element.", |args| {
-        let x = args.value("x");
-        zip(&[Value::Range(range(0, x.len()?.into(), 1)?), x.clone()])
-    }),
-    value("builtins.zip(*sequences)", "Tuples of the elements at each position.", |args| zip(&args.value("sequences").elements()?)),
-}
+table!(
+    FUNCTIONS,
+    [
+        value("builtins.range(start, stop=None, step=1)", "Integers, for `for`.", |args| {
+            let (start, step) = (args.value("start").integer()?, args.or("step", 1, Value::integer)?);
+            let (start, stop) =
+                args.optional("stop", Value::integer)?.map_or((0, start), |stop| (start, stop));
+            range(start, stop, step).map(Value::Range)
+        }),
+        value("builtins.len(x)", "The length of a sequence, or of an array's first axis.", |args| Ok(
+            Value::Int(args.value("x").len()?.into())
+        )),
+        value("builtins.int(x)", "A Python integer, by truncation. As a dtype, `int64`.", |args| whole(
+            args,
+            f64::trunc
+        )),
+        value("builtins.float(x)", "A Python float. As a dtype, `float64`.", |args| match args.value("x") {
+            Value::Text(text) =>
+                text.trim().parse().map(Value::Float).map_err(|_| args.value("x").expected("a number")),
+            x => x.item()?.float().map(Value::Float),
+        }),
+        value("builtins.bool(x)", "Whether it is true. As a dtype, `bool`.", |args| args
+            .value("x")
+            .truth()
+            .map(Value::Bool)),
+        value(
+            "builtins.complex(real, imag=0)",
+            "A Python complex number. As a dtype, `complex128`.",
+            |args| {
+                Ok(Value::Complex(Complex64::new(
+                    args.value("real").float()?,
+                    args.or("imag", 0.0, Value::float)?,
+                )))
+            }
+        ),
+        value("builtins.abs(x)", "Python's for a Python number, else NumPy's.", |args| {
+            match args.value("x") {
+                x if x.is_weak() => eval::unary(Unary::Absolute, x),
+                x => Unary::Absolute.apply(&x.array()?).map(Value::Array),
+            }
+        }),
+        value(
+            "builtins.round(a, decimals=None)",
+            "A Python integer for a Python number alone, else NumPy's.",
+            |args| match args.value("a") {
+                a if a.is_weak() && args.get("decimals").is_none() => whole_of(a, f64::round_ties_even),
+                a => elementwise::round(&a.array()?, args.or("decimals", 0, Value::index)?).map(Value::Array),
+            }
+        ),
+        value(
+            "builtins.max(*values, axis=None, keepdims=False, initial=None)",
+            "The largest of several scalars, else NumPy's.",
+            |args| extreme(args, "max", Binary::Greater)
+        ),
+        value(
+            "builtins.min(*values, axis=None, keepdims=False, initial=None)",
+            "The smallest of several scalars, else NumPy's.",
+            |args| extreme(args, "min", Binary::Less)
+        ),
+        value("builtins.pow(base, exp)", "`base ** exp`.", |args| arithmetic(
+            Binary::Power,
+            args.value("base"),
+            args.value("exp")
+        )),
+        value("builtins.divmod(a, b)", "`(a // b, a % b)`.", |args| {
+            let (a, b) = (args.value("a"), args.value("b"));
+            Value::tuple([arithmetic(Binary::FloorDivide, a, b)?, arithmetic(Binary::Remainder, a, b)?])
+        }),
+        value("builtins.list(x)", "A list of the elements.", |args| Value::list(args.value("x").elements()?)),
+        value("builtins.tuple(x)", "A tuple of the elements.", |args| Value::tuple(
+            args.value("x").elements()?
+        )),
+        value("builtins.reversed(x)", "The elements, last first.", |args| match *args.value("x") {
+            Value::Range(Range { start, step, len }) =>
+                Ok(Value::Range(Range { start: start + step * (i128::from(len) - 1), step: -step, len })),
+            ref x => Value::tuple(x.elements()?.into_iter().rev()),
+        }),
+        value("builtins.enumerate(x)", "Pairs of a position and an element.", |args| {
+            let x = args.value("x");
+            zip(&[Value::Range(range(0, x.len()?.into(), 1)?), x.clone()])
+        }),
+        value("builtins.zip(*sequences)", "Tuples of the elements at each position.", |args| zip(&args
+            .value("sequences")
+            .elements()?)),
+    ]
+);
 
-table! { MATH:
-    value("math.ceil(x)", "Rounded up to an integer.", |args| whole(args, f64::ceil)),
-    value("math.floor(x)", "Rounded down to an integer.", |args| whole(args, f64::floor)),
-    value("math.prod(x)", "The product of a sequence.", |args| {
-        args.value("x").elements()?.iter().try_fold(Value::Int(1), |product, factor| arithmetic(Binary::Multiply, &product, factor))
-    }),
-    value("math.gcd(a, b)", "The greatest common divisor.", |args| {
-        let (mut a, mut b) = (args.value("a").index()?.unsigned_abs(), args.value("b").index()?.unsigned_abs());
-        while b != 0 {
-            (a, b) = (b, a % b);
-        }
-        Ok(Value::Int(a.into()))
-    }),
-    value("math.isqrt(n)", "The square root, rounded down.", |args| {
-        args.value("n").integer()?.checked_isqrt().map(Value::Int).ok_or_else(|| args.value("n").expected("an integer that is not negative"))
-    }),
-    value("math.sqrt(x)", "The square root.", |args| math(args, k::SQRT)),
-    value("math.exp(x)", "e to the power of `x`.", |args| math(args, k::EXP)),
-    value("math.log(x)", "The natural logarithm.", |args| math(args, k::LOG)),
-    value("math.log2(x)", "The logarithm to base 2.", |args| math(args, k::LOG2)),
-    value("math.log10(x)", "The logarithm to base 10.", |args| math(args, k::LOG10)),
-    value("math.sin(x)", "The sine.", |args| math(args, k::SIN)),
-    value("math.cos(x)", "The cosine.", |args| math(args, k::COS)),
-    value("math.tanh(x)", "The hyperbolic tangent.", |args| math(args, k::TANH)),
-    value("math.erf(x)", "The error function.", |args| math(args, k::ERF)),
-}
+table!(
+    MATH,
+    [
+        value("math.ceil(x)", "Rounded up to an integer.", |args| whole(args, f64::ceil)),
+        value("math.floor(x)", "Rounded down to an integer.", |args| whole(args, f64::floor)),
+        value("math.prod(x)", "The product of a sequence.", |args| {
+            args.value("x")
+                .elements()?
+                .iter()
+                .try_fold(Value::Int(1), |product, factor| arithmetic(Binary::Multiply, &product, factor))
+        }),
+        value("math.gcd(a, b)", "The greatest common divisor.", |args| {
+            let (mut a, mut b) =
+                (args.value("a").index()?.unsigned_abs(), args.value("b").index()?.unsigned_abs());
+            while b != 0 {
+                (a, b) = (b, a % b);
+            }
+            Ok(Value::Int(a.into()))
+        }),
+        value("math.isqrt(n)", "The square root, rounded down.", |args| {
+            args.value("n")
+                .integer()?
+                .checked_isqrt()
+                .map(Value::Int)
+                .ok_or_else(|| args.value("n").expected("an integer that is not negative"))
+        }),
+        value("math.sqrt(x)", "The square root.", |args| math(args, k::SQRT)),
+        value("math.exp(x)", "e to the power of `x`.", |args| math(args, k::EXP)),
+        value("math.log(x)", "The natural logarithm.", |args| math(args, k::LOG)),
+        value("math.log2(x)", "The logarithm to base 2.", |args| math(args, k::LOG2)),
+        value("math.log10(x)", "The logarithm to base 10.", |args| math(args, k::LOG10)),
+        value("math.sin(x)", "The sine.", |args| math(args, k::SIN)),
+        value("math.cos(x)", "The cosine.", |args| math(args, k::COS)),
+        value("math.tanh(x)", "The hyperbolic tangent.", |args| math(args, k::TANH)),
+        value("math.erf(x)", "The error function.", |args| math(args, k::ERF)),
+    ]
+);
 
 fn arithmetic(operation: Binary, a: &Value, b: &Value) -> Result<Value> {
     eval::binary(Operator::Elementwise(operation), a, b)

@@ -11,19 +11,32 @@ use crate::formula::numpy::Binary::{self, *};
 use crate::formula::numpy::update_at;
 use crate::formula::value::Value;
 
-table! { FUNCTIONS:
-    array("bincount(x, weights=None, minlength=0)", "How often each integer occurs, or the sum of its weights.", bincount),
-    array("packbits(a, axis=None, bitorder='big')", "Eight truth values to a `uint8`.", packbits),
-    array("unpackbits(a, axis=None, count=None, bitorder='big')", "Each `uint8` as eight bits.", unpackbits),
-    value("add.at(a, indices, b)", "Adds in place, once for each time that an index occurs.", |args| at(args, Add)),
-    value("subtract.at(a, indices, b)", "Subtracts likewise.", |args| at(args, Subtract)),
-    value("multiply.at(a, indices, b)", "Multiplies likewise.", |args| at(args, Multiply)),
-    value("maximum.at(a, indices, b)", "Keeps the larger likewise.", |args| at(args, Maximum)),
-    value("minimum.at(a, indices, b)", "Keeps the smaller likewise.", |args| at(args, Minimum)),
-    value("bitwise_and.at(a, indices, b)", "Applies `&` likewise.", |args| at(args, And)),
-    value("bitwise_or.at(a, indices, b)", "Applies `|` likewise.", |args| at(args, Or)),
-    value("bitwise_xor.at(a, indices, b)", "Applies `^` likewise.", |args| at(args, Xor)),
-}
+table!(
+    FUNCTIONS,
+    [
+        array(
+            "bincount(x, weights=None, minlength=0)",
+            "How often each integer occurs, or the sum of its weights.",
+            bincount
+        ),
+        array("packbits(a, axis=None, bitorder='big')", "Eight truth values to a `uint8`.", packbits),
+        array(
+            "unpackbits(a, axis=None, count=None, bitorder='big')",
+            "Each `uint8` as eight bits.",
+            unpackbits
+        ),
+        value("add.at(a, indices, b)", "Adds in place, once for each time that an index occurs.", |args| at(
+            args, Add
+        )),
+        value("subtract.at(a, indices, b)", "Subtracts likewise.", |args| at(args, Subtract)),
+        value("multiply.at(a, indices, b)", "Multiplies likewise.", |args| at(args, Multiply)),
+        value("maximum.at(a, indices, b)", "Keeps the larger likewise.", |args| at(args, Maximum)),
+        value("minimum.at(a, indices, b)", "Keeps the smaller likewise.", |args| at(args, Minimum)),
+        value("bitwise_and.at(a, indices, b)", "Applies `&` likewise.", |args| at(args, And)),
+        value("bitwise_or.at(a, indices, b)", "Applies `|` likewise.", |args| at(args, Or)),
+        value("bitwise_xor.at(a, indices, b)", "Applies `^` likewise.", |args| at(args, Xor)),
+    ]
+);
 
 fn at(args: &Args, operation: Binary) -> Result<Value> {
     match args.value("a") {

@@ -26,95 +26,114 @@ const fn binary(signature: &'static str, summary: &'static str, operation: Binar
     Function::new(signature, summary, Call::Binary(operation))
 }
 
-table! { FUNCTIONS:
-    value("where(condition, x=None, y=None)", "`x` where the condition holds, else `y`. Without them, as `nonzero`.", choose),
-    binary("minimum(x1, x2)", "The smaller; NaN wins.", Minimum),
-    binary("maximum(x1, x2)", "The larger; NaN wins.", Maximum),
-    binary("fmin(x1, x2)", "The smaller; NaN loses.", Fmin),
-    binary("fmax(x1, x2)", "The larger; NaN loses.", Fmax),
-    array("clip(a, a_min=None, a_max=None, *, min=None, max=None)", "Limited to a range.", clip),
-    unary("abs(x)", "The magnitude.", Unary::Absolute),
-    unary("sign(x)", "-1, 0 or 1.", Unary::Sign),
-    unary("signbit(x)", "Whether the sign bit is set.", Unary::Test(k::SIGNBIT, None)),
-    binary("copysign(x1, x2)", "`x1` with the sign of `x2`.", Copysign),
-    array("round(a, decimals=0)", "Rounded to decimal places, ties to even.", |args| {
-        round(&args.array("a")?, args.or("decimals", 0, Value::index)?)
-    }),
-    float("rint(x)", "The nearest whole float, ties to even.", k::RINT),
-    unary("floor(x)", "Rounded down.", FLOOR),
-    unary("ceil(x)", "Rounded up.", Unary::Whole(k::CEIL)),
-    unary("trunc(x)", "Rounded towards zero.", Unary::Whole(k::TRUNC)),
-    binary("add(x1, x2)", "`x1 + x2`.", Add),
-    binary("subtract(x1, x2)", "`x1 - x2`.", Subtract),
-    binary("multiply(x1, x2)", "`x1 * x2`.", Multiply),
-    binary("divide(x1, x2)", "`x1 / x2`.", Divide),
-    binary("floor_divide(x1, x2)", "`x1 // x2`.", FloorDivide),
-    binary("remainder(x1, x2)", "`x1 % x2`, with the sign of `x2`.", Remainder),
-    binary("fmod(x1, x2)", "The remainder with the sign of `x1`, as in C.", Fmod),
-    binary("power(x1, x2)", "`x1 ** x2`.", Power),
-    unary("negative(x)", "`-x`.", Unary::Negative),
-    array("square(x)", "`x * x`.", |args| {
-        let x = args.array("x")?;
-        let x = x.cast(Power.working_dtype(x.dtype))?;
-        x.with(Multiply, &x)
-    }),
-    array("reciprocal(x)", "`1 / x`, for floats.", |args| match args.array("x")?.dtype.class() {
-        Class::Float | Class::Complex => Divide.apply(&Value::Int(1), args.value("x")),
-        _ => Err(args.value("x").expected("floats")),
-    }),
-    array("sqrt(x)", "The square root.", |args| real_or_complex(args, k::SQRT, Array::complex_sqrt)),
-    float("cbrt(x)", "The cube root.", k::CBRT),
-    binary("hypot(x1, x2)", "The root of the sum of the squares.", Hypot),
-    array("exp(x)", "e to the power of `x`.", |args| real_or_complex(args, k::EXP, Array::complex_exp)),
-    float("exp2(x)", "2 to the power of `x`.", k::EXP2),
-    float("expm1(x)", "`exp(x) - 1`, accurate near zero.", k::EXPM1),
-    array("ldexp(x1, x2)", "`x1 * 2**x2`, for an integer `x2`.", ldexp),
-    array("log(x)", "The natural logarithm.", |args| real_or_complex(args, k::LOG, Array::complex_log)),
-    float("log2(x)", "The logarithm to base 2.", k::LOG2),
-    float("log10(x)", "The logarithm to base 10.", k::LOG10),
-    float("log1p(x)", "`log(1 + x)`, accurate near zero.", k::LOG1P),
-    float("sin(x)", "The sine.", k::SIN),
-    float("cos(x)", "The cosine.", k::COS),
-    float("tan(x)", "The tangent.", k::TAN),
-    float("arcsin(x)", "The inverse sine.", k::ARCSIN),
-    float("arccos(x)", "The inverse cosine.", k::ARCCOS),
-    float("arctan(x)", "The inverse tangent.", k::ARCTAN),
-    binary("arctan2(x1, x2)", "The angle of the point (`x2`, `x1`).", Arctan2),
-    float("sinh(x)", "The hyperbolic sine.", k::SINH),
-    float("cosh(x)", "The hyperbolic cosine.", k::COSH),
-    float("tanh(x)", "The hyperbolic tangent.", k::TANH),
-    unary("isnan(x)", "Whether it is NaN.", IS_NAN),
-    unary("isinf(x)", "Whether it is infinite.", Unary::Test(k::IS_INFINITE, Some(Or))),
-    unary("isfinite(x)", "Whether it is neither.", IS_FINITE),
-    array("nan_to_num(x, *, nan=0.0, posinf=None, neginf=None)", "With NaN and infinities replaced.", |args| {
-        by_parts(&[args.array("x")?], |parts| nan_to_num(&parts[0], args))
-    }),
-    array("isclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False)", "Whether `abs(a - b) <= atol + rtol * abs(b)`.", isclose),
-    binary("equal(x1, x2)", "`x1 == x2`.", Equal),
-    binary("not_equal(x1, x2)", "`x1 != x2`.", NotEqual),
-    binary("less(x1, x2)", "`x1 < x2`.", Less),
-    binary("less_equal(x1, x2)", "`x1 <= x2`.", LessEqual),
-    binary("greater(x1, x2)", "`x1 > x2`.", Greater),
-    binary("greater_equal(x1, x2)", "`x1 >= x2`.", GreaterEqual),
-    binary("logical_and(x1, x2)", "Whether both are true.", LogicalAnd),
-    binary("logical_or(x1, x2)", "Whether either is true.", LogicalOr),
-    binary("logical_xor(x1, x2)", "Whether just one is true.", LogicalXor),
-    unary("logical_not(x)", "Whether it is false.", Unary::LogicalNot),
-    binary("bitwise_and(x1, x2)", "`x1 & x2`.", And),
-    binary("bitwise_or(x1, x2)", "`x1 | x2`.", Or),
-    binary("bitwise_xor(x1, x2)", "`x1 ^ x2`.", Xor),
-    unary("invert(x)", "`~x`.", Unary::Invert),
-    binary("left_shift(x1, x2)", "`x1 << x2`; a shift by the width or more gives 0.", ShiftLeft),
-    binary("right_shift(x1, x2)", "`x1 >> x2`; a shift by the width or more gives 0 or -1.", ShiftRight),
-    unary("bitwise_count(x)", "The set bits of the magnitude, as `uint8`.", Unary::CountOnes),
-    array("real(val)", "The real part.", |args| args.array("val")?.real_and_imaginary().map(|[real, _]| real)),
-    array("imag(val)", "The imaginary part.", |args| args.array("val")?.real_and_imaginary().map(|[_, imaginary]| imaginary)),
-    array("conj(x)", "The complex conjugate.", |args| {
-        let x = args.array("x")?;
-        x.cast(Power.working_dtype(x.dtype))?.conjugate()
-    }),
-    array("angle(z)", "The angle of a complex number.", |args| args.array("z")?.angle()),
-}
+table!(
+    FUNCTIONS,
+    [
+        value(
+            "where(condition, x=None, y=None)",
+            "`x` where the condition holds, else `y`. Without them, as `nonzero`.",
+            choose
+        ),
+        binary("minimum(x1, x2)", "The smaller; NaN wins.", Minimum),
+        binary("maximum(x1, x2)", "The larger; NaN wins.", Maximum),
+        binary("fmin(x1, x2)", "The smaller; NaN loses.", Fmin),
+        binary("fmax(x1, x2)", "The larger; NaN loses.", Fmax),
+        array("clip(a, a_min=None, a_max=None, *, min=None, max=None)", "Limited to a range.", clip),
+        unary("abs(x)", "The magnitude.", Unary::Absolute),
+        unary("sign(x)", "-1, 0 or 1.", Unary::Sign),
+        unary("signbit(x)", "Whether the sign bit is set.", Unary::Test(k::SIGNBIT, None)),
+        binary("copysign(x1, x2)", "`x1` with the sign of `x2`.", Copysign),
+        array("round(a, decimals=0)", "Rounded to decimal places, ties to even.", |args| {
+            round(&args.array("a")?, args.or("decimals", 0, Value::index)?)
+        }),
+        float("rint(x)", "The nearest whole float, ties to even.", k::RINT),
+        unary("floor(x)", "Rounded down.", FLOOR),
+        unary("ceil(x)", "Rounded up.", Unary::Whole(k::CEIL)),
+        unary("trunc(x)", "Rounded towards zero.", Unary::Whole(k::TRUNC)),
+        binary("add(x1, x2)", "`x1 + x2`.", Add),
+        binary("subtract(x1, x2)", "`x1 - x2`.", Subtract),
+        binary("multiply(x1, x2)", "`x1 * x2`.", Multiply),
+        binary("divide(x1, x2)", "`x1 / x2`.", Divide),
+        binary("floor_divide(x1, x2)", "`x1 // x2`.", FloorDivide),
+        binary("remainder(x1, x2)", "`x1 % x2`, with the sign of `x2`.", Remainder),
+        binary("fmod(x1, x2)", "The remainder with the sign of `x1`, as in C.", Fmod),
+        binary("power(x1, x2)", "`x1 ** x2`.", Power),
+        unary("negative(x)", "`-x`.", Unary::Negative),
+        array("square(x)", "`x * x`.", |args| {
+            let x = args.array("x")?;
+            let x = x.cast(Power.working_dtype(x.dtype))?;
+            x.with(Multiply, &x)
+        }),
+        array("reciprocal(x)", "`1 / x`, for floats.", |args| match args.array("x")?.dtype.class() {
+            Class::Float | Class::Complex => Divide.apply(&Value::Int(1), args.value("x")),
+            _ => Err(args.value("x").expected("floats")),
+        }),
+        array("sqrt(x)", "The square root.", |args| real_or_complex(args, k::SQRT, Array::complex_sqrt)),
+        float("cbrt(x)", "The cube root.", k::CBRT),
+        binary("hypot(x1, x2)", "The root of the sum of the squares.", Hypot),
+        array("exp(x)", "e to the power of `x`.", |args| real_or_complex(args, k::EXP, Array::complex_exp)),
+        float("exp2(x)", "2 to the power of `x`.", k::EXP2),
+        float("expm1(x)", "`exp(x) - 1`, accurate near zero.", k::EXPM1),
+        array("ldexp(x1, x2)", "`x1 * 2**x2`, for an integer `x2`.", ldexp),
+        array("log(x)", "The natural logarithm.", |args| real_or_complex(args, k::LOG, Array::complex_log)),
+        float("log2(x)", "The logarithm to base 2.", k::LOG2),
+        float("log10(x)", "The logarithm to base 10.", k::LOG10),
+        float("log1p(x)", "`log(1 + x)`, accurate near zero.", k::LOG1P),
+        float("sin(x)", "The sine.", k::SIN),
+        float("cos(x)", "The cosine.", k::COS),
+        float("tan(x)", "The tangent.", k::TAN),
+        float("arcsin(x)", "The inverse sine.", k::ARCSIN),
+        float("arccos(x)", "The inverse cosine.", k::ARCCOS),
+        float("arctan(x)", "The inverse tangent.", k::ARCTAN),
+        binary("arctan2(x1, x2)", "The angle of the point (`x2`, `x1`).", Arctan2),
+        float("sinh(x)", "The hyperbolic sine.", k::SINH),
+        float("cosh(x)", "The hyperbolic cosine.", k::COSH),
+        float("tanh(x)", "The hyperbolic tangent.", k::TANH),
+        unary("isnan(x)", "Whether it is NaN.", IS_NAN),
+        unary("isinf(x)", "Whether it is infinite.", Unary::Test(k::IS_INFINITE, Some(Or))),
+        unary("isfinite(x)", "Whether it is neither.", IS_FINITE),
+        array(
+            "nan_to_num(x, *, nan=0.0, posinf=None, neginf=None)",
+            "With NaN and infinities replaced.",
+            |args| { by_parts(&[args.array("x")?], |parts| nan_to_num(&parts[0], args)) }
+        ),
+        array(
+            "isclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False)",
+            "Whether `abs(a - b) <= atol + rtol * abs(b)`.",
+            isclose
+        ),
+        binary("equal(x1, x2)", "`x1 == x2`.", Equal),
+        binary("not_equal(x1, x2)", "`x1 != x2`.", NotEqual),
+        binary("less(x1, x2)", "`x1 < x2`.", Less),
+        binary("less_equal(x1, x2)", "`x1 <= x2`.", LessEqual),
+        binary("greater(x1, x2)", "`x1 > x2`.", Greater),
+        binary("greater_equal(x1, x2)", "`x1 >= x2`.", GreaterEqual),
+        binary("logical_and(x1, x2)", "Whether both are true.", LogicalAnd),
+        binary("logical_or(x1, x2)", "Whether either is true.", LogicalOr),
+        binary("logical_xor(x1, x2)", "Whether just one is true.", LogicalXor),
+        unary("logical_not(x)", "Whether it is false.", Unary::LogicalNot),
+        binary("bitwise_and(x1, x2)", "`x1 & x2`.", And),
+        binary("bitwise_or(x1, x2)", "`x1 | x2`.", Or),
+        binary("bitwise_xor(x1, x2)", "`x1 ^ x2`.", Xor),
+        unary("invert(x)", "`~x`.", Unary::Invert),
+        binary("left_shift(x1, x2)", "`x1 << x2`; a shift by the width or more gives 0.", ShiftLeft),
+        binary("right_shift(x1, x2)", "`x1 >> x2`; a shift by the width or more gives 0 or -1.", ShiftRight),
+        unary("bitwise_count(x)", "The set bits of the magnitude, as `uint8`.", Unary::CountOnes),
+        array("real(val)", "The real part.", |args| args
+            .array("val")?
+            .real_and_imaginary()
+            .map(|[real, _]| real)),
+        array("imag(val)", "The imaginary part.", |args| args
+            .array("val")?
+            .real_and_imaginary()
+            .map(|[_, imaginary]| imaginary)),
+        array("conj(x)", "The complex conjugate.", |args| {
+            let x = args.array("x")?;
+            x.cast(Power.working_dtype(x.dtype))?.conjugate()
+        }),
+        array("angle(z)", "The angle of a complex number.", |args| args.array("z")?.angle()),
+    ]
+);
 
 fn real_or_complex(args: &Args, real: Kernel, complex: fn(&Array) -> Result<Array>) -> Result<Array> {
     let x = args.array("x")?;

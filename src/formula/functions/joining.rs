@@ -15,20 +15,35 @@ use crate::formula::limits;
 use crate::formula::numpy::{self, Binary, promote};
 use crate::formula::value::Value;
 
-table! { FUNCTIONS:
-    array("concatenate(arrays, axis=0)", "Joined along an axis.", |args| join(args, arrays(args.value("arrays"))?, Some(0))),
-    array("append(arr, values, axis=None)", "Two arrays joined.", |args| join(args, vec![args.array("arr")?, args.array("values")?], None)),
-    array("stack(arrays, axis=0)", "Joined along a new axis.", stack),
-    array("hstack(tup)", "Joined along the second axis, or the only one.", |args| {
-        let arrays = with_rank(args.value("tup"), 1)?;
-        concatenate(&arrays, usize::from(arrays[0].rank() > 1))
-    }),
-    array("vstack(tup)", "Joined as rows.", |args| concatenate(&with_rank(args.value("tup"), 2)?, 0)),
-    array("tile(A, reps)", "The whole array repeated.", tile),
-    array("repeat(a, repeats, axis=None)", "Each element repeated.", repeat),
-    array("pad(array, pad_width, mode='constant', *, constant_values=0)", "With borders. The other modes are `'edge'`, `'wrap'`, `'reflect'` and `'symmetric'`.", pad),
-    array("roll(a, shift, axis=None)", "Rotated along axes.", roll),
-}
+table!(
+    FUNCTIONS,
+    [
+        array("concatenate(arrays, axis=0)", "Joined along an axis.", |args| join(
+            args,
+            arrays(args.value("arrays"))?,
+            Some(0)
+        )),
+        array("append(arr, values, axis=None)", "Two arrays joined.", |args| join(
+            args,
+            vec![args.array("arr")?, args.array("values")?],
+            None
+        )),
+        array("stack(arrays, axis=0)", "Joined along a new axis.", stack),
+        array("hstack(tup)", "Joined along the second axis, or the only one.", |args| {
+            let arrays = with_rank(args.value("tup"), 1)?;
+            concatenate(&arrays, usize::from(arrays[0].rank() > 1))
+        }),
+        array("vstack(tup)", "Joined as rows.", |args| concatenate(&with_rank(args.value("tup"), 2)?, 0)),
+        array("tile(A, reps)", "The whole array repeated.", tile),
+        array("repeat(a, repeats, axis=None)", "Each element repeated.", repeat),
+        array(
+            "pad(array, pad_width, mode='constant', *, constant_values=0)",
+            "With borders. The other modes are `'edge'`, `'wrap'`, `'reflect'` and `'symmetric'`.",
+            pad
+        ),
+        array("roll(a, shift, axis=None)", "Rotated along axes.", roll),
+    ]
+);
 
 fn arrays(sequence: &Value) -> Result<Vec<Array>> {
     if sequence.len()? == 0 {

@@ -5,15 +5,25 @@ use crate::formula::engine::Array;
 use crate::formula::error::{Result, fail};
 use crate::formula::numpy::{Binary, matmul};
 
-table! { FUNCTIONS:
-    array("matmul(x1, x2)", "`x1 @ x2`: matrix products, broadcast over leading axes.", |args| matmul(&args.array("x1")?, &args.array("x2")?)),
-    array("dot(a, b)", "Sums of products over the last axis of `a` and the second last of `b`.", dot),
-    array("outer(a, b)", "The product of every pair of elements.", |args| {
-        let a = args.array("a")?;
-        a.reshape(&[a.count(), 1])?.with(Binary::Multiply, &args.array("b")?.ravel()?)
-    }),
-    array("einsum(subscripts, *operands, optimize=False)", "Sums of products in Einstein's notation, taken from left to right.", einsum::einsum),
-}
+table!(
+    FUNCTIONS,
+    [
+        array("matmul(x1, x2)", "`x1 @ x2`: matrix products, broadcast over leading axes.", |args| matmul(
+            &args.array("x1")?,
+            &args.array("x2")?
+        )),
+        array("dot(a, b)", "Sums of products over the last axis of `a` and the second last of `b`.", dot),
+        array("outer(a, b)", "The product of every pair of elements.", |args| {
+            let a = args.array("a")?;
+            a.reshape(&[a.count(), 1])?.with(Binary::Multiply, &args.array("b")?.ravel()?)
+        }),
+        array(
+            "einsum(subscripts, *operands, optimize=False)",
+            "Sums of products in Einstein's notation, taken from left to right.",
+            einsum::einsum
+        ),
+    ]
+);
 
 fn dot(args: &Args) -> Result<Array> {
     let (a, b) = (args.array("a")?, args.array("b")?);

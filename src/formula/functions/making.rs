@@ -8,45 +8,88 @@ use crate::formula::error::{Result, fail};
 use crate::formula::numpy::{self, Binary, FloatFormat, to_array};
 use crate::formula::value::Value;
 
-table! { FUNCTIONS:
-    array("zeros(shape, dtype=float64)", "An array of zeros.", |args| filled(args, &Value::Float(0.0))),
-    array("ones(shape, dtype=float64)", "An array of ones.", |args| filled(args, &Value::Float(1.0))),
-    array("full(shape, fill_value, dtype=None)", "An array of one value.", |args| filled(args, args.value("fill_value"))),
-    array("zeros_like(a, dtype=None, *, shape=None)", "Zeros, with the shape and dtype of `a`.", |args| {
-        filled(args, &Value::Int(0))
-    }),
-    array("ones_like(a, dtype=None, *, shape=None)", "Ones, likewise.", |args| filled(args, &Value::Int(1))),
-    array("full_like(a, fill_value, dtype=None, *, shape=None)", "One value, likewise.", |args| {
-        filled(args, args.value("fill_value"))
-    }),
-    array("array(object, dtype=None)", "A new array from nested lists, a range or an array.", |args| {
-        to_array(args.value("object"), args.dtype()?)?.copy()
-    }),
-    array("asarray(a, dtype=None)", "The same, but an array of that dtype is not copied.", |args| {
-        to_array(args.value("a"), args.dtype()?)
-    }),
-    array("ascontiguousarray(a, dtype=None)", "The same, with the elements in order in memory, as `view` needs them.", |args| {
-        let array = to_array(args.value("a"), args.dtype()?)?;
-        if array.rank() == 0 { array.ravel() } else { array.contiguous() }
-    }),
-    array("arange(start=0, stop=None, step=1, dtype=None)", "Evenly spaced values, without `stop`.", arange),
-    array("linspace(start, stop, num=50, endpoint=True, *, dtype=None)", "`num` evenly spaced values.", linspace),
-    array("eye(N, M=None, k=0, dtype=float64)", "Ones on a diagonal.", |args| diagonals(args, Binary::Equal)),
-    array("tri(N, M=None, k=0, dtype=float64)", "Ones on and below a diagonal.", |args| diagonals(args, Binary::LessEqual)),
-    array("indices(dimensions, dtype=int64)", "Each element's index along each axis, stacked.", indices),
-    value("meshgrid(*xi, indexing='xy')", "Coordinate arrays from vectors.", meshgrid),
-    array("copy(a)", "A copy.", |args| args.array("a")?.copy()),
-    array("astype(x, dtype, *, copy=True)", "A cast: floats round to nearest even, integers wrap, and floats become integers by truncation.", |args| {
-        let (array, dtype) = (args.array("x")?, args.value("dtype").dtype()?);
-        if array.dtype == dtype && args.flag("copy", true)? { array.copy() } else { array.cast(dtype) }
-    }),
-    array("view(a, dtype=None)", "The same bytes as another dtype.", view),
-    value("dtype(dtype)", "The dtype of a name; it has `itemsize`, `name` and `type`.", |args| {
-        args.value("dtype").dtype().map(Value::Dtype)
-    }),
-    value("iinfo(dtype)", "`min`, `max` and `bits` of an integer dtype.", iinfo),
-    value("finfo(dtype)", "`min`, `max`, `eps`, `tiny`, `smallest_normal`, `smallest_subnormal`, `bits`, `nmant`, `minexp` and `maxexp` of a float dtype.", finfo),
-}
+table!(
+    FUNCTIONS,
+    [
+        array("zeros(shape, dtype=float64)", "An array of zeros.", |args| filled(args, &Value::Float(0.0))),
+        array("ones(shape, dtype=float64)", "An array of ones.", |args| filled(args, &Value::Float(1.0))),
+        array("full(shape, fill_value, dtype=None)", "An array of one value.", |args| filled(
+            args,
+            args.value("fill_value")
+        )),
+        array(
+            "zeros_like(a, dtype=None, *, shape=None)",
+            "Zeros, with the shape and dtype of `a`.",
+            |args| { filled(args, &Value::Int(0)) }
+        ),
+        array("ones_like(a, dtype=None, *, shape=None)", "Ones, likewise.", |args| filled(
+            args,
+            &Value::Int(1)
+        )),
+        array("full_like(a, fill_value, dtype=None, *, shape=None)", "One value, likewise.", |args| {
+            filled(args, args.value("fill_value"))
+        }),
+        array("array(object, dtype=None)", "A new array from nested lists, a range or an array.", |args| {
+            to_array(args.value("object"), args.dtype()?)?.copy()
+        }),
+        array("asarray(a, dtype=None)", "The same, but an array of that dtype is not copied.", |args| {
+            to_array(args.value("a"), args.dtype()?)
+        }),
+        array(
+            "ascontiguousarray(a, dtype=None)",
+            "The same, with the elements in order in memory, as `view` needs them.",
+            |args| {
+                let array = to_array(args.value("a"), args.dtype()?)?;
+                if array.rank() == 0 { array.ravel() } else { array.contiguous() }
+            }
+        ),
+        array(
+            "arange(start=0, stop=None, step=1, dtype=None)",
+            "Evenly spaced values, without `stop`.",
+            arange
+        ),
+        array(
+            "linspace(start, stop, num=50, endpoint=True, *, dtype=None)",
+            "`num` evenly spaced values.",
+            linspace
+        ),
+        array("eye(N, M=None, k=0, dtype=float64)", "Ones on a diagonal.", |args| diagonals(
+            args,
+            Binary::Equal
+        )),
+        array("tri(N, M=None, k=0, dtype=float64)", "Ones on and below a diagonal.", |args| diagonals(
+            args,
+            Binary::LessEqual
+        )),
+        array("indices(dimensions, dtype=int64)", "Each element's index along each axis, stacked.", indices),
+        value("meshgrid(*xi, indexing='xy')", "Coordinate arrays from vectors.", meshgrid),
+        array("copy(a)", "A copy.", |args| args.array("a")?.copy()),
+        array(
+            "astype(x, dtype, *, copy=True)",
+            "A cast: floats round to nearest even, integers wrap, and floats become integers by \
+             truncation.",
+            |args| {
+                let (array, dtype) = (args.array("x")?, args.value("dtype").dtype()?);
+                if array.dtype == dtype && args.flag("copy", true)? {
+                    array.copy()
+                } else {
+                    array.cast(dtype)
+                }
+            }
+        ),
+        array("view(a, dtype=None)", "The same bytes as another dtype.", view),
+        value("dtype(dtype)", "The dtype of a name; it has `itemsize`, `name` and `type`.", |args| {
+            args.value("dtype").dtype().map(Value::Dtype)
+        }),
+        value("iinfo(dtype)", "`min`, `max` and `bits` of an integer dtype.", iinfo),
+        value(
+            "finfo(dtype)",
+            "`min`, `max`, `eps`, `tiny`, `smallest_normal`, `smallest_subnormal`, `bits`, `nmant`, \
+             `minexp` and `maxexp` of a float dtype.",
+            finfo
+        ),
+    ]
+);
 
 /// What calling a dtype does, as in `float32(a)`.
 pub static CONSTRUCTOR: Function = array("dtype(dtype, value=0)", "", |args| {

@@ -41,36 +41,48 @@ pub(super) const SHARED: [&str; 29] = [
     "var",
 ];
 
-table! { FUNCTIONS:
-    array("ndarray.reshape(a, *shape)", "As `reshape`; the sizes need no tuple.", |args| {
-        shaping::reshape(&args.array("a")?, spread(args.value("shape")))
-    }),
-    array("ndarray.transpose(a, *axes)", "As `transpose`; the axes need no tuple.", |args| {
-        shaping::transpose(&args.array("a")?, Some(spread(args.value("axes"))).filter(|axes| !matches!(axes.len(), Ok(0))))
-    }),
-    array("ndarray.flatten(a)", "A copy with one axis.", |args| args.array("a")?.copy()?.ravel()),
-    array("ndarray.view(a, dtype=None)", "As `view`.", making::view),
-    value("ndarray.item(a)", "The only element, as a Python scalar.", |args| args.value("a").item()),
-    value("ndarray.tolist(a)", "Nested lists of Python scalars.", |args| to_list(args.value("a"))),
-    value("ndarray.fill(a, value)", "Sets every element, in place.", |args| {
-        let array = args.array("a")?;
-        overwrite(args, &assignable(&args.value("value").item()?, array.dtype, 0)?)
-    }),
-    value("ndarray.sort(a, axis=-1, kind=None, *, stable=None)", "Sorts in place.", |args| {
-        overwrite(args, &ordering::sort(args)?)
-    }),
-    value("str.startswith(text, prefix)", "Whether it starts with the prefix, or one of a tuple.", |args| {
-        any_affix(args, "prefix", |text, prefix| text.starts_with(prefix))
-    }),
-    value("str.endswith(text, suffix)", "Whether it ends with the suffix, or one of a tuple.", |args| {
-        any_affix(args, "suffix", |text, suffix| text.ends_with(suffix))
-    }),
-    value("str.lower(text)", "In lower case.", |args| Ok(Value::Text(args.value("text").text()?.to_lowercase().into()))),
-    value("str.upper(text)", "In upper case.", |args| Ok(Value::Text(args.value("text").text()?.to_uppercase().into()))),
-    value("int.bit_length(n)", "The bits that its magnitude needs.", |args| {
-        Ok(Value::Int((u128::BITS - args.value("n").integer()?.unsigned_abs().leading_zeros()).into()))
-    }),
-}
+table!(
+    FUNCTIONS,
+    [
+        array("ndarray.reshape(a, *shape)", "As `reshape`; the sizes need no tuple.", |args| {
+            shaping::reshape(&args.array("a")?, spread(args.value("shape")))
+        }),
+        array("ndarray.transpose(a, *axes)", "As `transpose`; the axes need no tuple.", |args| {
+            shaping::transpose(
+                &args.array("a")?,
+                Some(spread(args.value("axes"))).filter(|axes| !matches!(axes.len(), Ok(0))),
+            )
+        }),
+        array("ndarray.flatten(a)", "A copy with one axis.", |args| args.array("a")?.copy()?.ravel()),
+        array("ndarray.view(a, dtype=None)", "As `view`.", making::view),
+        value("ndarray.item(a)", "The only element, as a Python scalar.", |args| args.value("a").item()),
+        value("ndarray.tolist(a)", "Nested lists of Python scalars.", |args| to_list(args.value("a"))),
+        value("ndarray.fill(a, value)", "Sets every element, in place.", |args| {
+            let array = args.array("a")?;
+            overwrite(args, &assignable(&args.value("value").item()?, array.dtype, 0)?)
+        }),
+        value("ndarray.sort(a, axis=-1, kind=None, *, stable=None)", "Sorts in place.", |args| {
+            overwrite(args, &ordering::sort(args)?)
+        }),
+        value(
+            "str.startswith(text, prefix)",
+            "Whether it starts with the prefix, or one of a tuple.",
+            |args| { any_affix(args, "prefix", |text, prefix| text.starts_with(prefix)) }
+        ),
+        value("str.endswith(text, suffix)", "Whether it ends with the suffix, or one of a tuple.", |args| {
+            any_affix(args, "suffix", |text, suffix| text.ends_with(suffix))
+        }),
+        value("str.lower(text)", "In lower case.", |args| Ok(Value::Text(
+            args.value("text").text()?.to_lowercase().into()
+        ))),
+        value("str.upper(text)", "In upper case.", |args| Ok(Value::Text(
+            args.value("text").text()?.to_uppercase().into()
+        ))),
+        value("int.bit_length(n)", "The bits that its magnitude needs.", |args| {
+            Ok(Value::Int((u128::BITS - args.value("n").integer()?.unsigned_abs().leading_zeros()).into()))
+        }),
+    ]
+);
 
 /// `None` where the receiver's attribute of that name should be called instead.
 pub fn method(receiver: &Value, name: &str) -> Result<Option<&'static Function>> {

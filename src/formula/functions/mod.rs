@@ -3,9 +3,11 @@
 mod args;
 mod builtins;
 mod counting;
+mod edge_values;
 mod einsum;
 mod elementwise;
 mod joining;
+mod layers;
 mod linear;
 mod lookup;
 mod making;
@@ -93,8 +95,8 @@ const fn value(signature: &'static str, summary: &'static str, call: fn(&Args) -
 
 /// Declares a section of the table, which saves counting its rows.
 macro_rules! table {
-    ($name:ident: $($row:expr),* $(,)?) => {
-        pub(super) static $name: [$crate::formula::functions::Function; [$(stringify!($row)),*].len()] = [$($row),*];
+    ($name:ident, [$($row:expr),* $(,)?]) => {
+        pub(super) static $name: [super::Function; [$(stringify!($row)),*].len()] = [$($row),*];
     };
 }
 use table;

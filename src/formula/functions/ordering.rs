@@ -3,7 +3,6 @@
 use std::iter;
 
 use goldbin_generators::ordering;
-use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::elementwise::IS_NAN;
 use super::joining::concatenate;
@@ -15,35 +14,62 @@ use crate::formula::error::{Result, fail};
 use crate::formula::numpy::{self, Binary, Unary, promote};
 use crate::formula::value::Value;
 
-table! { FUNCTIONS:
-    array("sort(a, axis=-1, kind=None, *, stable=None)", "Sorted, with NaN last.", sort),
-    array("argsort(a, axis=-1, kind=None, *, stable=None)", "The positions that would sort it. It is always stable.", |args| {
-        let (a, axis) = args.along_axis(args.real_array("a")?, Some(-1))?;
-        sort_kind(args).and_then(|_| ranks(&keys(&a)?, axis, a.shape()[axis]))
-    }),
-    value("topk(x, k, axis=-1, largest=True)", "`(values, indices)` of the `k` largest or smallest, best first. Ties go to the lower index, and NaN counts as largest. Not in NumPy.", topk),
-    array("searchsorted(a, v, side='left')", "Where each of `v` would go in the sorted `a`.", |args| {
-        search(&args.real_array("a")?, &args.real_array("v")?, args.choice("side", &["left", "right"])? == "right")
-    }),
-    value("unique(ar, *, return_counts=False)", "The different elements, sorted.", unique),
-    array("isin(element, test_elements)", "Whether each element is among the others.", |args| {
-        let (elements, known) = (args.real_array("element")?, sorted(&args.real_array("test_elements")?.ravel()?, 0)?);
-        let is_found = search(&known, &elements, false)?.with(Binary::Less, &search(&known, &elements, true)?)?;
-        is_found.with(Binary::And, &elements.with(Binary::Equal, &elements)?)
-    }),
-    value("nonzero(a)", "The positions of the true elements, as one array for each axis.", |args| Value::tuple(numpy::nonzero(&args.array("a")?)?)),
-    array("flatnonzero(a)", "Their positions in the flattened array.", |args| Ok(numpy::nonzero(&args.array("a")?.ravel()?)?.remove(0))),
-    array("take(a, indices, axis=None, *, mode='raise')", "The elements at indices along an axis. The other modes are `'wrap'` and `'clip'`.", take_with_mode),
-    array("take_along_axis(arr, indices, axis=-1)", "The elements at each row's own indices.", |args| {
-        let (a, axis) = args.along_axis(args.array("arr")?, Some(-1))?;
-        take_along(&a, &args.array("indices")?, axis)
-    }),
-    value("put_along_axis(arr, indices, values, axis)", "Writes to those elements, in place.", |args| {
-        let a = args.array("arr")?;
-        let index = index_along(&a, &args.array("indices")?, args.value("axis").axis(a.rank())?)?;
-        numpy::set(&a, &index, args.value("values")).map(|()| Value::None)
-    }),
-}
+table!(
+    FUNCTIONS,
+    [
+        array("sort(a, axis=-1, kind=None, *, stable=None)", "Sorted, with NaN last.", sort),
+        array(
+            "argsort(a, axis=-1, kind=None, *, stable=None)",
+            "The positions that would sort it. It is always stable.",
+            |args| {
+                let (a, axis) = args.along_axis(args.real_array("a")?, Some(-1))?;
+                sort_kind(args).and_then(|_| ranks(&keys(&a)?, axis, a.shape()[axis]))
+            }
+        ),
+        value(
+            "topk(x, k, axis=-1, largest=True)",
+            "`(values, indices)` of the `k` largest or smallest, best first. Ties go to the lower \
+             index, and NaN counts as largest. Not in NumPy.",
+            topk
+        ),
+        array("searchsorted(a, v, side='left')", "Where each of `v` would go in the sorted `a`.", |args| {
+            search(
+                &args.real_array("a")?,
+                &args.real_array("v")?,
+                args.choice("side", &["left", "right"])? == "right",
+            )
+        }),
+        value("unique(ar, *, return_counts=False)", "The different elements, sorted.", unique),
+        array("isin(element, test_elements)", "Whether each element is among the others.", |args| {
+            let (elements, known) =
+                (args.real_array("element")?, sorted(&args.real_array("test_elements")?.ravel()?, 0)?);
+            let is_found =
+                search(&known, &elements, false)?.with(Binary::Less, &search(&known, &elements, true)?)?;
+            is_found.with(Binary::And, &elements.with(Binary::Equal, &elements)?)
+        }),
+        value("nonzero(a)", "The positions of the true elements, as one array for each axis.", |args| {
+            Value::tuple(numpy::nonzero(&args.array("a")?)?)
+        }),
+        array("flatnonzero(a)", "Their positions in the flattened array.", |args| Ok(numpy::nonzero(
+            &args.array("a")?.ravel()?
+        )?
+        .remove(0))),
+        array(
+            "take(a, indices, axis=None, *, mode='raise')",
+            "The elements at indices along an axis. The other modes are `'wrap'` and `'clip'`.",
+            take_with_mode
+        ),
+        array("take_along_axis(arr, indices, axis=-1)", "The elements at each row's own indices.", |args| {
+            let (a, axis) = args.along_axis(args.array("arr")?, Some(-1))?;
+            take_along(&a, &args.array("indices")?, axis)
+        }),
+        value("put_along_axis(arr, indices, values, axis)", "Writes to those elements, in place.", |args| {
+            let a = args.array("arr")?;
+            let index = index_along(&a, &args.array("indices")?, args.value("axis").axis(a.rank())?)?;
+            numpy::set(&a, &index, args.value("values")).map(|()| Value::None)
+        }),
+    ]
+);
 
 /// Unsigned integers in the order of the elements.
 fn keys(a: &Array) -> Result<Array> {
@@ -54,11 +80,6 @@ fn keys(a: &Array) -> Result<Array> {
     }
 }
 
-fn rows_mut(memory: &mut Memory, len: usize) -> ArrayViewMut2<'_, u64> {
-    let words = memory.values_mut();
-    ArrayViewMut2::from_shape((words.len() / len.max(1), len), words).expect("the words fill the rows")
-}
-
 /// The positions of the `count` smallest keys along an axis.
 fn ranks(keys: &Array, axis: usize, count: usize) -> Result<Array> {
     let (last, len) = (keys.rank() - 1, keys.shape()[axis]);
@@ -66,9 +87,8 @@ fn ranks(keys: &Array, axis: usize, count: usize) -> Result<Array> {
     let shape = [&keys.shape()[..last], &[count]].concat();
     let (words, mut ranks) = (keys.words()?, Memory::zeroed(shape.iter().product::<usize>() * 8)?);
     if count > 0 {
-        let rows = ArrayView2::from_shape((keys.count() / len, len), words.values())
-            .expect("the words fill the rows");
-        ordering::rank_rows(rows, rows_mut(&mut ranks, count));
+        let rows = keys.count() / len;
+        ordering::rank_rows(words.shaped([rows, len]), ranks.shaped_mut([rows, count]));
     }
     Ok(Array::stored(Dtype::I64, &shape, ranks).move_axis(last, axis))
 }
@@ -78,7 +98,8 @@ fn sorted(a: &Array, axis: usize) -> Result<Array> {
     let rows = a.move_axis(axis, last);
     let mut words =
         if is_float { Array::map(k::EXACT_KEY, Dtype::U64, &[&rows]) } else { keys(&rows) }?.words()?;
-    ordering::sort_rows(rows_mut(&mut words, rows.shape()[last]));
+    let len = rows.shape()[last];
+    ordering::sort_rows(words.shaped_mut([rows.count() / len.max(1), len]));
     let keys = Array::stored(Dtype::U64, rows.shape(), words);
     let values = match a.dtype.class() {
         Class::Float => Array::map(k::FROM_EXACT_KEY, a.dtype, &[&keys]),

@@ -1,50 +1,72 @@
 //! Random data. Each call takes the next stream of its formula, and each element its own place in that stream.
 
 use std::cell::Cell;
-use std::slice;
 
 use goldbin_generators::{random, vectorised};
-use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+use super::edge_values::edge_values;
 use super::ordering::{search, take};
 use super::{Args, Module, array, table, value};
 use crate::array::{Class, Dtype};
 use crate::diagnostic::Diagnostic;
 use crate::formula::Stream;
-use crate::formula::engine::{Array, Node, broadcast_shapes, integer_range, normalise_word, part_dtype};
+use crate::formula::engine::{Array, Node, broadcast_shapes, integer_range};
 use crate::formula::error::{Result, fail, unsupported};
 use crate::formula::numpy::Binary::*;
-use crate::formula::numpy::{FloatFormat, join, select};
+use crate::formula::numpy::select;
 use crate::formula::value::Value;
 use crate::formula::{limits, numpy};
 
-table! { FUNCTIONS:
-    array("random.uniform(low=0.0, high=1.0, size=None)", "Floats from `low` up to but without `high`.", uniform),
-    array("random.normal(loc=0.0, scale=1.0, size=None)", "Normally distributed floats.", normal),
-    array("random.integers(low, high=None, size=None, dtype=int64, endpoint=False)", "Integers from `low` up to but without `high`, or from 0 below `low`. Past `int64` they are `uint64`.", integers),
-    array("random.choice(a, size=None, replace=True, p=None)", "Elements of `a`, or integers below it, with the probabilities `p`.", choice),
-    array("random.permutation(x)", "The rows of `x`, or the integers below it, shuffled.", |args| {
-        let (population, source) = population(args.value("x"))?;
-        pick(source, sample(args, population, &[population as usize])?)
-    }),
-    array("random.edge_values(dtype=None, size=None)", "Ordinary values of the buffer's dtype mixed with its edge cases: zeros of both signs, ones, subnormals, limits, infinities and NaN. Each occurs if there is room.", edge_values),
-    array("random.random(size=None, dtype=float64)", "`uniform(0, 1)`.", uniform),
-    array("random.rand(*size)", "`uniform(0, 1)`.", uniform),
-    array("random.standard_normal(size=None, dtype=float64)", "`normal(0, 1)`.", normal),
-    array("random.randn(*size)", "`normal(0, 1)`.", normal),
-    array("random.randint(low, high=None, size=None, dtype=int64)", "`integers`.", integers),
-    value("random.default_rng(seed=None)", "These same functions, as methods. A seed is an error: set the case's `seed`.", |args| {
-        args.get("seed").map_or(Ok(Value::Module(Module::Random)), |_| Err(seeding_error()))
-    }),
-}
+table!(
+    FUNCTIONS,
+    [
+        array(
+            "random.uniform(low=0.0, high=1.0, size=None)",
+            "Floats from `low` up to but without `high`.",
+            uniform
+        ),
+        array("random.normal(loc=0.0, scale=1.0, size=None)", "Normally distributed floats.", normal),
+        array(
+            "random.integers(low, high=None, size=None, dtype=int64, endpoint=False)",
+            "Integers from `low` up to but without `high`, or from 0 below `low`. Past `int64` they are \
+             `uint64`.",
+            integers
+        ),
+        array(
+            "random.choice(a, size=None, replace=True, p=None)",
+            "Elements of `a`, or integers below it, with the probabilities `p`.",
+            choice
+        ),
+        array("random.permutation(x)", "The rows of `x`, or the integers below it, shuffled.", |args| {
+            let (population, source) = population(args.value("x"))?;
+            pick(source, sample(args, population, &[population as usize])?)
+        }),
+        array(
+            "random.edge_values(dtype=None, size=None)",
+            "Ordinary values of the buffer's dtype mixed with its edge cases: zeros of both signs, \
+             ones, subnormals, limits, infinities and NaN. Each occurs if there is room.",
+            edge_values
+        ),
+        array("random.random(size=None, dtype=float64)", "`uniform(0, 1)`.", uniform),
+        array("random.rand(*size)", "`uniform(0, 1)`.", uniform),
+        array("random.standard_normal(size=None, dtype=float64)", "`normal(0, 1)`.", normal),
+        array("random.randn(*size)", "`normal(0, 1)`.", normal),
+        array("random.randint(low, high=None, size=None, dtype=int64)", "`integers`.", integers),
+        value(
+            "random.default_rng(seed=None)",
+            "These same functions, as methods. A seed is an error: set the case's `seed`.",
+            |args| { args.get("seed").map_or(Ok(Value::Module(Module::Random)), |_| Err(seeding_error())) }
+        ),
+    ]
+);
 
 /// The random state of one formula.
 pub struct Draws<'a> {
     stream: Stream<'a>,
     calls: Cell<u64>,
     /// The dtype and shape of the buffer that the formula is for.
-    buffer: Option<(Dtype, &'a [usize])>,
+    pub(super) buffer: Option<(Dtype, &'a [usize])>,
 }
 
 impl<'a> Draws<'a> {
@@ -52,7 +74,7 @@ impl<'a> Draws<'a> {
         Self { stream, calls: Cell::new(0), buffer }
     }
 
-    fn next(&self) -> random::Stream {
+    pub(super) fn next(&self) -> random::Stream {
         let digest = Sha256::new()
             .chain_update(self.stream.seed.to_le_bytes())
             .chain_update(self.stream.name)
@@ -68,7 +90,7 @@ pub(super) fn seeding_error() -> Diagnostic {
 }
 
 /// `size`, or else the buffer's shape, or else that of the distribution's parameters.
-fn shape(args: &Args, parameters: &[&Array]) -> Result<Vec<usize>> {
+pub(super) fn shape(args: &Args, parameters: &[&Array]) -> Result<Vec<usize>> {
     // `rand()` collects no sizes, which is not the shape `()`.
     let size = args.optional("size", Value::shape)?.filter(|size| !(args.collects() && size.is_empty()));
     let shape = match size.or(args.draws()?.buffer.map(|(_, shape)| shape.to_vec())) {
@@ -79,7 +101,11 @@ fn shape(args: &Args, parameters: &[&Array]) -> Result<Vec<usize>> {
 }
 
 /// An array whose elements `draw` makes from their positions.
-fn drawn(dtype: Dtype, shape: &[usize], draw: impl Fn(u64) -> u64 + Send + Sync + 'static) -> Result<Array> {
+pub(super) fn drawn(
+    dtype: Dtype,
+    shape: &[usize],
+    draw: impl Fn(u64) -> u64 + Send + Sync + 'static,
+) -> Result<Array> {
     let node = Node::new(Vec::new(), 0, move |start, out, _| {
         vectorised(
             #[inline(always)]
@@ -239,62 +265,4 @@ fn choice(args: &Args) -> Result<Array> {
             }
         };
     pick(source, indices)
-}
-
-fn edge_values(args: &Args) -> Result<Array> {
-    let (draws, shape) = (args.draws()?, shape(args, &[])?);
-    let Some(dtype) = args.dtype()?.or(draws.buffer.map(|(dtype, _)| dtype)) else {
-        fail!("outside a buffer, `edge_values` needs its `dtype` and `size`");
-    };
-    let mix = |dtype| mixed(draws.next(), dtype, &shape);
-    if dtype.class() == Class::Complex {
-        join(Dtype::C128, &mix(part_dtype(dtype))?, &mix(part_dtype(dtype))?)
-    } else {
-        mix(dtype)
-    }
-}
-
-/// The words of a real dtype's edge cases.
-fn edges(dtype: Dtype) -> Vec<u64> {
-    if dtype.class() != Class::Float {
-        let range = integer_range(dtype);
-        let (&lowest, &highest) = (range.start(), range.end());
-        let values = [0, 1, -1, lowest, lowest + 1, highest, highest - 1, highest / 2, highest / 2 + 1];
-        return values
-            .into_iter()
-            .filter(|value| range.contains(value))
-            .map(|value| value as u64)
-            .unique()
-            .collect();
-    }
-    let format = FloatFormat::of(dtype);
-    let (tiniest, normal) = (format.smallest_subnormal(), format.smallest_normal);
-    let magnitudes = [0.0, 1.0, tiniest, normal - tiniest, normal, format.largest].into_iter();
-    let signed =
-        magnitudes.chain(format.has_infinity.then_some(f64::INFINITY)).flat_map(|value| [value, -value]);
-    signed.chain(format.has_nan.then_some(f64::NAN)).map(f64::to_bits).unique().collect()
-}
-
-/// Half edge cases and half ordinary values. Floats are `f64`, as those of buffers are.
-fn mixed(stream: random::Stream, dtype: Dtype, shape: &[usize]) -> Result<Array> {
-    let (edges, count) = (edges(dtype), limits::check_shape(shape)?);
-    let reserved = stream.child(0).sample(count as u64, edges.len().min(count));
-    let order = stream.child(1).sample(edges.len() as u64, reserved.len());
-    let (range, is_float) = (integer_range(dtype), dtype.class() == Class::Float);
-    let (lowest, span) = (*range.start() as u64, (range.end() - range.start()) as u64);
-    drawn(if is_float { Dtype::F64 } else { dtype }, shape, move |position| {
-        let choice = stream.child(2).up_to(position, 2 * edges.len() as u64 - 1) as usize;
-        let choice = reserved
-            .iter()
-            .position(|&place| place == position)
-            .map_or(choice, |index| order[index] as usize);
-        edges.get(choice).copied().unwrap_or_else(|| {
-            if !is_float {
-                return lowest.wrapping_add(stream.child(3).up_to(position, span));
-            }
-            let mut ordinary = 0.0;
-            stream.child(3).fill_normal(position, slice::from_mut(&mut ordinary));
-            normalise_word(dtype, ordinary.to_bits())
-        })
-    })
 }

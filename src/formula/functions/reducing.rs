@@ -9,49 +9,122 @@ use crate::formula::numpy::Binary::{self, *};
 use crate::formula::numpy::{Unary, by_parts, select, to_array};
 use crate::formula::value::Value;
 
-table! { FUNCTIONS:
-    array("sum(a, axis=None, dtype=None, *, keepdims=False, initial=None)", "The sum. Booleans and small integers widen to 64 bits.", |args| reduce(args, Add)),
-    array("prod(a, axis=None, dtype=None, *, keepdims=False, initial=None)", "The product, widened likewise.", |args| reduce(args, Multiply)),
-    array("max(a, axis=None, *, keepdims=False, initial=None)", "The largest element; NaN wins.", |args| reduce(args, Maximum)),
-    array("min(a, axis=None, *, keepdims=False, initial=None)", "The smallest element; NaN wins.", |args| reduce(args, Minimum)),
-    array("any(a, axis=None, *, keepdims=False)", "Whether any element is true.", |args| reduce(args, LogicalOr)),
-    array("all(a, axis=None, *, keepdims=False)", "Whether every element is true.", |args| reduce(args, LogicalAnd)),
-    array("mean(a, axis=None, dtype=None, *, keepdims=False)", "The mean.", |args| {
-        over_axes(args, |a, axes| mean(a, axes, args.dtype()?))
-    }),
-    array("var(a, axis=None, dtype=None, *, ddof=0, keepdims=False)", "The variance.", variance),
-    array("std(a, axis=None, dtype=None, *, ddof=0, keepdims=False)", "The standard deviation.", |args| {
-        Unary::Float(k::SQRT).apply(&variance(args)?)
-    }),
-    array("argmax(a, axis=None, *, keepdims=False)", "The position of the first largest element.", |args| first_extreme(args, Maximum)),
-    array("argmin(a, axis=None, *, keepdims=False)", "The position of the first smallest element.", |args| first_extreme(args, Minimum)),
-    array("count_nonzero(a, axis=None, *, keepdims=False)", "How many elements are true.", |args| {
-        over_axes(args, |a, axes| reduced(&a.cast(Dtype::Bool)?.cast(Dtype::I64)?, Add, axes))
-    }),
-    array("linalg.norm(a, *, axis=None, keepdims=False)", "The root of the sum of the squared magnitudes.", |args| {
-        over_axes(args, |a, axes| Unary::Float(k::SQRT).apply(&reduced(&squared_magnitude(&inexact(a)?)?, Add, axes)?))
-    }),
-    array("cumsum(a, axis=None, dtype=None)", "The running sum.", |args| accumulate(args, Add, None)),
-    array("cumprod(a, axis=None, dtype=None)", "The running product.", |args| accumulate(args, Multiply, None)),
-    array("diff(a, n=1, axis=-1)", "The differences of neighbours, `n` times over.", diff),
-    array("add.reduce(a, axis=0, dtype=None, *, keepdims=False)", "The sum.", |args| reduce_first(args, Add)),
-    array("maximum.reduce(a, axis=0, *, keepdims=False)", "The largest element.", |args| reduce_first(args, Maximum)),
-    array("minimum.reduce(a, axis=0, *, keepdims=False)", "The smallest element.", |args| reduce_first(args, Minimum)),
-    array("bitwise_and.reduce(a, axis=0, *, keepdims=False)", "The bits set in every element.", |args| reduce_first(args, And)),
-    array("bitwise_or.reduce(a, axis=0, *, keepdims=False)", "The bits set in any element.", |args| reduce_first(args, Or)),
-    array("bitwise_xor.reduce(a, axis=0, *, keepdims=False)", "The bits set in an odd number of elements.", |args| reduce_first(args, Xor)),
-    array("add.accumulate(a, axis=0, dtype=None)", "The running sum.", |args| accumulate(args, Add, Some(0))),
-    array("maximum.accumulate(a, axis=0)", "The running maximum.", |args| accumulate(args, Maximum, Some(0))),
-    array("minimum.accumulate(a, axis=0)", "The running minimum.", |args| accumulate(args, Minimum, Some(0))),
-    array("bitwise_xor.accumulate(a, axis=0)", "The running exclusive or.", |args| accumulate(args, Xor, Some(0))),
-    value("array_equal(a1, a2)", "Whether shapes and elements are equal.", |args| {
-        let (a, b) = (args.array("a1")?, args.array("a2")?);
-        Ok(Value::Bool(a.shape() == b.shape() && !a.with(NotEqual, &b)?.any()?))
-    }),
-    value("allclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False)", "Whether `isclose` holds everywhere.", |args| {
-        Ok(Value::Bool(!Unary::LogicalNot.apply(&isclose(args)?)?.any()?))
-    }),
-}
+table!(
+    FUNCTIONS,
+    [
+        array(
+            "sum(a, axis=None, dtype=None, *, keepdims=False, initial=None)",
+            "The sum. Booleans and small integers widen to 64 bits.",
+            |args| reduce(args, Add)
+        ),
+        array(
+            "prod(a, axis=None, dtype=None, *, keepdims=False, initial=None)",
+            "The product, widened likewise.",
+            |args| reduce(args, Multiply)
+        ),
+        array(
+            "max(a, axis=None, *, keepdims=False, initial=None)",
+            "The largest element; NaN wins.",
+            |args| reduce(args, Maximum)
+        ),
+        array(
+            "min(a, axis=None, *, keepdims=False, initial=None)",
+            "The smallest element; NaN wins.",
+            |args| reduce(args, Minimum)
+        ),
+        array("any(a, axis=None, *, keepdims=False)", "Whether any element is true.", |args| reduce(
+            args, LogicalOr
+        )),
+        array("all(a, axis=None, *, keepdims=False)", "Whether every element is true.", |args| reduce(
+            args, LogicalAnd
+        )),
+        array("mean(a, axis=None, dtype=None, *, keepdims=False)", "The mean.", |args| {
+            over_axes(args, |a, axes| mean(a, axes, args.dtype()?))
+        }),
+        array("var(a, axis=None, dtype=None, *, ddof=0, keepdims=False)", "The variance.", variance),
+        array(
+            "std(a, axis=None, dtype=None, *, ddof=0, keepdims=False)",
+            "The standard deviation.",
+            |args| { Unary::Float(k::SQRT).apply(&variance(args)?) }
+        ),
+        array(
+            "argmax(a, axis=None, *, keepdims=False)",
+            "The position of the first largest element.",
+            |args| first_extreme(args, Maximum)
+        ),
+        array(
+            "argmin(a, axis=None, *, keepdims=False)",
+            "The position of the first smallest element.",
+            |args| first_extreme(args, Minimum)
+        ),
+        array("count_nonzero(a, axis=None, *, keepdims=False)", "How many elements are true.", |args| {
+            over_axes(args, |a, axes| reduced(&a.cast(Dtype::Bool)?.cast(Dtype::I64)?, Add, axes))
+        }),
+        array(
+            "linalg.norm(a, *, axis=None, keepdims=False)",
+            "The root of the sum of the squared magnitudes.",
+            |args| {
+                over_axes(args, |a, axes| {
+                    Unary::Float(k::SQRT).apply(&reduced(&squared_magnitude(&inexact(a)?)?, Add, axes)?)
+                })
+            }
+        ),
+        array("cumsum(a, axis=None, dtype=None)", "The running sum.", |args| accumulate(args, Add, None)),
+        array("cumprod(a, axis=None, dtype=None)", "The running product.", |args| accumulate(
+            args, Multiply, None
+        )),
+        array("diff(a, n=1, axis=-1)", "The differences of neighbours, `n` times over.", diff),
+        array("add.reduce(a, axis=0, dtype=None, *, keepdims=False)", "The sum.", |args| reduce_first(
+            args, Add
+        )),
+        array("maximum.reduce(a, axis=0, *, keepdims=False)", "The largest element.", |args| reduce_first(
+            args, Maximum
+        )),
+        array("minimum.reduce(a, axis=0, *, keepdims=False)", "The smallest element.", |args| reduce_first(
+            args, Minimum
+        )),
+        array("bitwise_and.reduce(a, axis=0, *, keepdims=False)", "The bits set in every element.", |args| {
+            reduce_first(args, And)
+        }),
+        array("bitwise_or.reduce(a, axis=0, *, keepdims=False)", "The bits set in any element.", |args| {
+            reduce_first(args, Or)
+        }),
+        array(
+            "bitwise_xor.reduce(a, axis=0, *, keepdims=False)",
+            "The bits set in an odd number of elements.",
+            |args| reduce_first(args, Xor)
+        ),
+        array("add.accumulate(a, axis=0, dtype=None)", "The running sum.", |args| accumulate(
+            args,
+            Add,
+            Some(0)
+        )),
+        array("maximum.accumulate(a, axis=0)", "The running maximum.", |args| accumulate(
+            args,
+            Maximum,
+            Some(0)
+        )),
+        array("minimum.accumulate(a, axis=0)", "The running minimum.", |args| accumulate(
+            args,
+            Minimum,
+            Some(0)
+        )),
+        array("bitwise_xor.accumulate(a, axis=0)", "The running exclusive or.", |args| accumulate(
+            args,
+            Xor,
+            Some(0)
+        )),
+        value("array_equal(a1, a2)", "Whether shapes and elements are equal.", |args| {
+            let (a, b) = (args.array("a1")?, args.array("a2")?);
+            Ok(Value::Bool(a.shape() == b.shape() && !a.with(NotEqual, &b)?.any()?))
+        }),
+        value(
+            "allclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False)",
+            "Whether `isclose` holds everywhere.",
+            |args| { Ok(Value::Bool(!Unary::LogicalNot.apply(&isclose(args)?)?.any()?)) }
+        ),
+    ]
+);
 
 /// Reduces over `axes` in the array's own dtype, and keeps them.
 pub(super) fn reduced(a: &Array, operation: Binary, axes: &[usize]) -> Result<Array> {

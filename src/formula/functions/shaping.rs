@@ -12,36 +12,57 @@ use crate::formula::limits;
 use crate::formula::numpy::{Binary, select, slice_range};
 use crate::formula::value::Value;
 
-table! { FUNCTIONS:
-    value("shape(a)", "The sizes of the axes.", |args| Value::tuple(args.array("a")?.shape().iter().copied())),
-    array("reshape(a, shape)", "Another shape, in which one size may be -1.", |args| reshape(&args.array("a")?, args.value("shape"))),
-    array("ravel(a)", "One axis.", |args| args.array("a")?.ravel()),
-    array("transpose(a, axes=None)", "The axes in another order, reversed by default.", |args| transpose(&args.array("a")?, args.get("axes"))),
-    array("swapaxes(a, axis1, axis2)", "Two axes exchanged.", |args| {
-        let a = args.array("a")?;
-        let mut axes = Vec::from_iter(0..a.rank());
-        axes.swap(args.value("axis1").axis(a.rank())?, args.value("axis2").axis(a.rank())?);
-        Ok(a.permute(axes))
-    }),
-    array("moveaxis(a, source, destination)", "One axis moved.", |args| {
-        let a = args.array("a")?;
-        Ok(a.move_axis(args.value("source").axis(a.rank())?, args.value("destination").axis(a.rank())?))
-    }),
-    array("expand_dims(a, axis)", "With new axes of size 1.", |args| expand_dims(&args.array("a")?, args.value("axis"))),
-    array("squeeze(a, axis=None)", "Without axes of size 1.", squeeze),
-    array("broadcast_to(array, shape)", "Repeated to a shape, read-only.", |args| args.array("array")?.broadcast(&args.value("shape").shape()?)),
-    array("flip(m, axis=None)", "Reversed along axes.", flip),
-    value("split(ary, indices_or_sections, axis=0)", "A list of equal parts, or of the parts between indices.", split),
-    array("diagonal(a, offset=0, axis1=0, axis2=1)", "A diagonal, read-only.", diagonal),
-    array("trace(a, offset=0, axis1=0, axis2=1)", "The sum of a diagonal.", |args| {
-        let diagonal = widened(&diagonal(args)?, Binary::Add, None)?;
-        let last = [diagonal.rank() - 1];
-        without_axes(&reduced(&diagonal, Binary::Add, &last)?, &last)
-    }),
-    array("diag(v, k=0)", "A matrix's diagonal, or a matrix with this diagonal.", diag),
-    array("triu(m, k=0)", "With zeros below a diagonal.", |args| triangle(args, Binary::GreaterEqual)),
-    array("tril(m, k=0)", "With zeros above a diagonal.", |args| triangle(args, Binary::LessEqual)),
-}
+table!(
+    FUNCTIONS,
+    [
+        value("shape(a)", "The sizes of the axes.", |args| Value::tuple(
+            args.array("a")?.shape().iter().copied()
+        )),
+        array("reshape(a, shape)", "Another shape, in which one size may be -1.", |args| reshape(
+            &args.array("a")?,
+            args.value("shape")
+        )),
+        array("ravel(a)", "One axis.", |args| args.array("a")?.ravel()),
+        array(
+            "transpose(a, axes=None)",
+            "The axes in another order, reversed by default.",
+            |args| transpose(&args.array("a")?, args.get("axes"))
+        ),
+        array("swapaxes(a, axis1, axis2)", "Two axes exchanged.", |args| {
+            let a = args.array("a")?;
+            let mut axes = Vec::from_iter(0..a.rank());
+            axes.swap(args.value("axis1").axis(a.rank())?, args.value("axis2").axis(a.rank())?);
+            Ok(a.permute(axes))
+        }),
+        array("moveaxis(a, source, destination)", "One axis moved.", |args| {
+            let a = args.array("a")?;
+            Ok(a.move_axis(args.value("source").axis(a.rank())?, args.value("destination").axis(a.rank())?))
+        }),
+        array("expand_dims(a, axis)", "With new axes of size 1.", |args| expand_dims(
+            &args.array("a")?,
+            args.value("axis")
+        )),
+        array("squeeze(a, axis=None)", "Without axes of size 1.", squeeze),
+        array("broadcast_to(array, shape)", "Repeated to a shape, read-only.", |args| args
+            .array("array")?
+            .broadcast(&args.value("shape").shape()?)),
+        array("flip(m, axis=None)", "Reversed along axes.", flip),
+        value(
+            "split(ary, indices_or_sections, axis=0)",
+            "A list of equal parts, or of the parts between indices.",
+            split
+        ),
+        array("diagonal(a, offset=0, axis1=0, axis2=1)", "A diagonal, read-only.", diagonal),
+        array("trace(a, offset=0, axis1=0, axis2=1)", "The sum of a diagonal.", |args| {
+            let diagonal = widened(&diagonal(args)?, Binary::Add, None)?;
+            let last = [diagonal.rank() - 1];
+            without_axes(&reduced(&diagonal, Binary::Add, &last)?, &last)
+        }),
+        array("diag(v, k=0)", "A matrix's diagonal, or a matrix with this diagonal.", diag),
+        array("triu(m, k=0)", "With zeros below a diagonal.", |args| triangle(args, Binary::GreaterEqual)),
+        array("tril(m, k=0)", "With zeros above a diagonal.", |args| triangle(args, Binary::LessEqual)),
+    ]
+);
 
 pub(super) fn reshape(a: &Array, shape: &Value) -> Result<Array> {
     let sizes = shape.one_or_many(Value::index)?;

@@ -1,6 +1,6 @@
 //! Elementwise operations on two operands: the dtype that each works in, and its kernel there.
 
-use super::convert::{result_dtype, to_array};
+use super::convert::{result_dtype, to_array, word_of};
 use super::promote::{float_dtype, kind, promote};
 use super::{Unary, complex};
 use crate::array::{Class, Dtype};
@@ -136,8 +136,28 @@ impl Binary {
         })
     }
 
+    /// A shortcut for loops: a NumPy scalar with another of its dtype, or with a Python number that fits it.
+    #[inline]
+    fn on_scalars(self, a: &Value, b: &Value) -> Option<Array> {
+        let ((Value::Array(array), _) | (_, Value::Array(array))) = (a, b) else { return None };
+        let dtype = array.dtype;
+        let word = |value: &Value| match value {
+            Value::Array(array) if array.dtype == dtype => array.as_word(),
+            Value::Int(_) if dtype.is_integer() => word_of(value, dtype).ok(),
+            Value::Int(_) | Value::Float(_) if dtype.class() == Class::Float => word_of(value, dtype).ok(),
+            _ => None,
+        };
+        let (a, b) = (word(a)?, word(b)?);
+        let is_plain = self.working_dtype(dtype) == dtype && !matches!(self, Power | Greater | GreaterEqual);
+        let result = if self.is_comparison() { Dtype::Bool } else { dtype };
+        if is_plain { Some(Array::scalar(result, self.op(dtype).ok()?.pair(a, b))) } else { None }
+    }
+
     /// Applies it to any values that make arrays.
     pub fn apply(self, a: &Value, b: &Value) -> Result<Array> {
+        if let Some(result) = self.on_scalars(a, b) {
+            return Ok(result);
+        }
         let dtype = self.working_dtype(result_dtype(&[a, b])?);
         let operand = |value: &Value| match *value {
             // Comparing with an integer is exact even where the array's dtype cannot hold it.

@@ -94,7 +94,7 @@ pub fn assignable(value: &Value, dtype: Dtype, rank: usize) -> Result<Array> {
 }
 
 /// A real Python number as a word of a real dtype.
-fn word_of(value: &Value, dtype: Dtype) -> Result<u64> {
+pub fn word_of(value: &Value, dtype: Dtype) -> Result<u64> {
     let whole = match (dtype.class(), value) {
         (Class::Bool, _) => return Ok(value.truth()?.into()),
         (Class::Float | Class::Complex, _) => return Ok(normalise_word(dtype, value.float()?.to_bits())),

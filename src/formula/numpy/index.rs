@@ -119,19 +119,33 @@ pub fn nonzero(array: &Array) -> Result<Vec<Array>> {
     (0..mask.rank()).map(along).collect()
 }
 
+fn index_items(index: &Value) -> &[Value] {
+    if let Value::Tuple(items) = index { &items.values } else { slice::from_ref(index) }
+}
+
+/// The offset of the element, if the index is one integer for each axis.
+#[inline]
+fn element(view: &View, index: &Value) -> Result<Option<isize>> {
+    let (values, mut offset) = (index_items(index), view.offset);
+    if values.len() != view.shape.len() {
+        return Ok(None);
+    }
+    for (value, (size, stride)) in values.iter().zip(view.axes()) {
+        let index = match value {
+            Value::Int(index) => *index,
+            Value::Array(array) if array.rank() == 0 && array.dtype.is_integer() => value.integer()?,
+            _ => return Ok(None),
+        };
+        offset += position(index, size)? * stride;
+    }
+    Ok(Some(offset))
+}
+
 fn resolve(view: &View, index: &Value) -> Result<Selection> {
-    let values = if let Value::Tuple(items) = index { &items.values[..] } else { slice::from_ref(index) };
-    let is_integer = |value: &Value| match value {
-        Value::Array(array) => array.rank() == 0 && array.dtype.is_integer(),
-        _ => matches!(value, Value::Int(_)),
-    };
-    if values.len() == view.shape.len() && values.iter().all(is_integer) {
-        let mut offset = view.offset;
-        for (value, (size, stride)) in values.iter().zip(view.axes()) {
-            offset += position(value.integer()?, size)? * stride;
-        }
+    if let Some(offset) = element(view, index)? {
         return Ok(Selection::Element(offset));
     }
+    let values = index_items(index);
     let mut items = values.iter().map(Item::parse).collect::<Result<Vec<_>>>()?;
     let (rank, taken) = (view.shape.len(), items.iter().map(Item::rank).sum::<usize>());
     match items.iter().filter(|item| matches!(item, Item::Ellipsis)).count() {
@@ -196,6 +210,12 @@ pub fn get(array: &Array, index: &Value) -> Result<Array> {
 }
 
 pub fn set(array: &Array, index: &Value, value: &Value) -> Result<()> {
+    if let Value::Array(scalar) = value
+        && let Some(word) = scalar.as_word().filter(|_| scalar.dtype == array.dtype)
+        && let Some(offset) = element(&array.view, index)?
+    {
+        return array.set_word(offset, word);
+    }
     let convert = |rank| assignable(value, array.dtype, rank);
     if array.is_complex() {
         let value = to_array(value, Some(array.dtype))?.copy()?;
