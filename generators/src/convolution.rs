@@ -25,7 +25,8 @@ pub enum ConvolutionError {
 }
 
 impl Convolution {
-    /// `input` is `[batch, channels, height, width]` and `filters` is `[count, channels / groups, rows, columns]`.
+    /// `input` is `[batch, channels, height, width]` and `filters` is `[count, channels / groups, rows,
+    /// columns]`.
     pub fn output_shape(
         &self,
         input: [usize; 4],

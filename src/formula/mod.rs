@@ -1,7 +1,7 @@
 //! Formulas: Python syntax with NumPy's meaning. It knows nothing of devices.
 //!
-//! `syntax` parses, `eval` interprets, `functions` holds the one table of functions, `numpy` has NumPy's rules
-//! for dtypes and indices, and `engine` does the work on elements.
+//! `syntax` parses, `eval` interprets, `functions` holds the one table of functions, `numpy` has NumPy's
+//! rules for dtypes and indices, and `engine` does the work on elements.
 
 mod buffer;
 mod engine;

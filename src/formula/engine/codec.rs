@@ -27,7 +27,8 @@ macro_rules! with_width {
 /// Evaluates `$body` with `$F` as a constant format, which makes its conversions branch-free.
 macro_rules! with_minifloat {
     ($dtype:expr, $F:ident => $body:expr) => {
-        with_minifloat!(@ $dtype, $F, $body, F16 F16, Bf16 BF16, F8e4m3fn F8E4M3FN, F8e5m2 F8E5M2, F4e2m1 F4E2M1)
+        with_minifloat!(@ $dtype, $F, $body,
+            F16 F16, Bf16 BF16, F8e4m3fn F8E4M3FN, F8e5m2 F8E5M2, F4e2m1 F4E2M1)
     };
     (@ $dtype:expr, $F:ident, $body:expr, $($variant:ident $format:ident),*) => {
         match $dtype {

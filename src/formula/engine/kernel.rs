@@ -92,7 +92,8 @@ impl IntoWord for bool {
     }
 }
 
-/// CPUs differ in the sign and payload of the NaN that an operation gives, so every computed NaN is the same one.
+/// CPUs differ in the sign and payload of the NaN that an operation gives, so every computed NaN is the same
+/// one.
 impl IntoWord for f64 {
     #[inline(always)]
     fn into_word(self) -> u64 {

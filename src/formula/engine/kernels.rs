@@ -113,7 +113,7 @@ kernels! {
     COUNT_ONES = |a: u64| u64::from(a.count_ones());
     HASH32 = |a: u64| u64::from(hash_table::hash32(a as u32));
     /// An index that may count from the end of an axis of `size`, times the axis's stride.
-    INDEX_OFFSET = |index: i64, size: i64, stride: i64| (if index < 0 { index + size } else { index }) * stride;
+    INDEX_OFFSET = |index: i64, size: i64, stride: i64| (index + if index < 0 { size } else { 0 }) * stride;
 
     /// For integers below 2^51, without the 64-bit conversion that AVX2 lacks.
     NARROW_TO_FLOAT = |a: u64| (f64::from_bits(ROUNDER.to_bits().wrapping_add(a)) - ROUNDER).to_bits();

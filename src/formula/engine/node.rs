@@ -148,7 +148,8 @@ fn schedule<'a>(node: &'a Node, steps: &mut Vec<Step<'a>>) -> usize {
     steps.len() - 1
 }
 
-/// Calls `work` on each piece of `out` with the piece's start, on several threads if there are several pieces.
+/// Calls `work` on each piece of `out` with the piece's start, on several threads if there are several
+/// pieces.
 pub fn in_tasks(out: &mut [u64], piece: usize, work: &(dyn Fn(usize, &mut [u64]) + Sync)) {
     if out.len() > piece {
         out.par_chunks_mut(piece).enumerate().for_each(|(index, out)| work(index * piece, out));

@@ -193,7 +193,8 @@ impl Array {
             .fold((i128::MAX, i128::MIN), |(lowest, highest), value| (lowest.min(value), highest.max(value))))
     }
 
-    /// How often each integer occurs, in one pass on all threads. `None` if one is negative or too large for that.
+    /// How often each integer occurs, in one pass on all threads. `None` if one is negative or too large for
+    /// that.
     pub fn small_histogram(&self) -> Result<Option<Vec<u64>>> {
         const MOST_BINS: u64 = 1 << 16;
         let (node, count) = (self.node(self.shape())?, self.count());

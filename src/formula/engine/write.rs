@@ -10,7 +10,8 @@ use super::{Array, Memory, Op, Reader, View, codec, part_dtype};
 use crate::array::{Bytes, Class, Dtype};
 use crate::formula::error::{Result, fail};
 
-/// The private copies that one formula has made of its scope's arrays, so that views stay views of each other.
+/// The private copies that one formula has made of its scope's arrays, so that views stay views of each
+/// other.
 #[derive(Default)]
 pub struct Copies(Vec<(*const RefCell<Cell>, Rc<RefCell<Cell>>)>);
 

@@ -141,7 +141,8 @@ impl Interpreter<'_> {
         Ok(value)
     }
 
-    /// Evaluates `container[index]` for `work`. A variable is used where it lies, since cloning an array allocates.
+    /// Evaluates `container[index]` for `work`. A variable is used where it lies, since cloning an array
+    /// allocates.
     #[inline]
     pub(super) fn indexing<T>(
         &mut self,

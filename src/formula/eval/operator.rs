@@ -63,7 +63,8 @@ fn repeat(sequence: &Value, times: &Value) -> Result<Value> {
     }
 }
 
-/// `a += b` and its kin: an array is changed, so that its views see the result, and anything else is replaced.
+/// `a += b` and its kin: an array is changed, so that its views see the result, and anything else is
+/// replaced.
 pub fn in_place(operator: Operator, a: Value, b: &Value) -> Result<Value> {
     match &a {
         Value::Array(array) if array.rank() > 0 || !array.read_only && !array.is_complex() => {

@@ -51,7 +51,8 @@ static TABLE: [(&str, &[Function]); 13] = [
 ];
 
 pub struct Function {
-    /// As in Python. A prefix names the module or type: `random.`, `math.`, `builtins.`, `ndarray.` or `str.`.
+    /// As in Python. A prefix names the module or type: `random.`, `math.`, `builtins.`, `ndarray.` or
+    /// `str.`.
     signature: &'static str,
     summary: &'static str,
     call: Call,

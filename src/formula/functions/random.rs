@@ -1,4 +1,5 @@
-//! Random data. Each call takes the next stream of its formula, and each element its own place in that stream.
+//! Random data. Each call takes the next stream of its formula, and each element its own place in that
+//! stream.
 
 use std::cell::Cell;
 
@@ -86,7 +87,7 @@ impl<'a> Draws<'a> {
 
 pub(super) fn seeding_error() -> Diagnostic {
     Diagnostic::new("formulas have random streams of their own, not NumPy's, and cannot seed them")
-        .help("drop this and set `seed` at the top of the case; for NumPy's very numbers, use a `generator` command")
+        .help("drop this and set `seed` in the case; for NumPy's very numbers, use a `generator` command")
 }
 
 /// `size`, or else the buffer's shape, or else that of the distribution's parameters.

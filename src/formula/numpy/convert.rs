@@ -76,7 +76,8 @@ pub fn to_array(value: &Value, dtype: Option<Dtype>) -> Result<Array> {
     }
 }
 
-/// A value to assign to elements of `dtype` and `rank`. NumPy checks scalars here, and drops leading axes of size 1.
+/// A value to assign to elements of `dtype` and `rank`. NumPy checks scalars here, and drops leading axes of
+/// size 1.
 pub fn assignable(value: &Value, dtype: Dtype, rank: usize) -> Result<Array> {
     let array = match value {
         Value::Array(array)

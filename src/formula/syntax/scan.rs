@@ -10,7 +10,8 @@ pub fn check(text: &str) -> Result<()> {
     if u32::try_from(text.len()).is_err() {
         fail!("a formula cannot be longer than 4 GiB");
     }
-    // For each open bracket or block: what closes it, and the operators before it that may become its ancestors.
+    // For each open bracket or block: what closes it, and the operators before it that may become its
+    // ancestors.
     let mut open: Vec<(Token, usize)> = Vec::new();
     let (mut lexer, mut operators) = (lexer::lex(text, Mode::Module), 0);
     loop {

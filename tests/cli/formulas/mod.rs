@@ -2,10 +2,15 @@
 
 mod errors;
 mod numpy;
+mod odd_arguments;
 mod random;
 mod values;
 
+use std::sync::Arc;
 use std::{env, fs};
+
+use goldbin::diagnostic::{Diagnostic, Source, Span};
+use goldbin::formula::{Formula, reference_page};
 
 use crate::support::{Sandbox, repository};
 
@@ -36,9 +41,20 @@ fn golden<T: bytemuck::Pod>(sandbox: &Sandbox, index: usize) -> Vec<T> {
     sandbox.values(&format!("golden/case/default/y{index}.golden.bin"))
 }
 
+fn parse(text: &str) -> Result<Formula, Diagnostic> {
+    let source = Arc::new(Source { path: "formula".into(), text: text.to_owned() });
+    Formula::parse(text, Span::new(&source, 0..text.len()))
+}
+
+/// Every function of the table, with its prefix.
+fn function_paths() -> Vec<String> {
+    let path = |line: &str| Some(line.strip_prefix("| `")?.split_once('(')?.0.to_owned());
+    reference_page().lines().filter_map(path).collect()
+}
+
 #[test]
 fn the_reference_page_is_current() {
-    let (path, page) = (repository().join("docs/functions.md"), goldbin::formula::reference_page());
+    let (path, page) = (repository().join("docs/functions.md"), reference_page());
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, &page).unwrap();
     }

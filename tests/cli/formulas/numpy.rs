@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::{env, fs, panic};
 
 use goldbin::array::{Class, Dtype, Layout, Tensor};
-use goldbin::diagnostic::{Diagnostic, Source, Span};
-use goldbin::formula::{Formula, Param, Params, Scope, Stream, reference_page};
+use goldbin::diagnostic::Diagnostic;
+use goldbin::formula::{Param, Params, Scope, Stream};
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::{function_paths, parse};
 use crate::support::{Run, repository};
 
 #[derive(Deserialize)]
@@ -42,11 +42,6 @@ impl Saved {
         let layout = Layout::new(self.dtype.parse::<Dtype>().unwrap(), self.shape.clone()).unwrap();
         Tensor::from_unpacked(layout, fs::read(folder.join(&self.file)).unwrap().into()).unwrap()
     }
-}
-
-fn parse(text: &str) -> Result<Formula, Diagnostic> {
-    let source = Arc::new(Source { path: "formula".into(), text: text.to_owned() });
-    Formula::parse(text, Span::new(&source, 0..text.len()))
 }
 
 /// The real numbers of a float or complex tensor, and the gap above 1 in its dtype.
@@ -148,9 +143,7 @@ fn picked_cases_for_every_function_agree_with_numpy() {
         };
         texts.match_indices(&format!("{name}(")).any(|(at, _)| starts_word(at))
     };
-    let page = reference_page();
-    let paths =
-        page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once('(')?.0)).collect_vec();
+    let paths = function_paths();
     assert!(paths.len() > 200);
     // `edge_values` has nothing in NumPy to be compared with; random.rs tests it.
     assert_eq!(paths.into_iter().filter(|path| !is_called(path)).collect_vec(), ["random.edge_values"]);

@@ -14,7 +14,8 @@ fn streams_and_maths_are_pinned() {
         "integers(-5, 1000) + integers(0, 2**52)",
         "permutation(2000) + choice(10**9, replace=False) + choice([1, 2]) + choice(2, p=[0.25, 0.75])",
         "edge_values()",
-        "x = uniform(0, 9); exp(x) * log(x) + sin(x) * cos(x) + tanh(x) + x**x + erf(x) + gelu(x) + sigmoid(x)",
+        "x = uniform(0, 9)\n\
+         exp(x) * log(x) + sin(x) * cos(x) + tanh(x) + x**x + erf(x) + gelu(x) + sigmoid(x)",
         "(normal(0, 1, (50, 300)) @ normal(0, 1, (300, 40))).ravel() / uniform().sum()",
     ];
     let sandbox = generated("seed = 42", &formulas.map(|formula| ("f64", "[2000]", formula)));
@@ -28,7 +29,7 @@ fn streams_and_maths_are_pinned() {
             "f59019cca4bb",
             "2399a3944559",
             "74bac61f5f3d",
-            "34cb24dde486",
+            "7f12e7c4f4fb",
             "b4b6a82533e0"
         ]
     );

@@ -42,7 +42,8 @@ fn integer_buffers_take_every_value_that_they_hold() {
 
 #[test]
 fn every_computed_nan_has_the_same_bits() {
-    let formula = "t = full(1, inf); concatenate([t - t, sqrt(-t), [inf - inf], [t @ [0]], [sum([inf, -inf])], cumsum([inf, -inf])[1:]])";
+    let formula = "t = full(1, inf); concatenate([t - t, sqrt(-t), [inf - inf],
+        [t @ [0]], [sum([inf, -inf])], cumsum([inf, -inf])[1:]])";
     assert_eq!(golden::<u32>(&generated("", &[("f32", "[6]", formula)]), 0), [0x7fc0_0000; 6]);
 }
 
