@@ -45,7 +45,7 @@ pub fn run_all(gpu: &Gpu, jobs: Vec<&Job>) -> Vec<Outcome> {
         worker::allow(timeout.saturating_mul(SLOWDOWN));
     }
     let planned = gpu.in_parallel(jobs, |job| {
-        let mut run = gpu.plan(job)?;
+        let mut run = gpu.plan(job).map_err(Box::new)?;
         run.dispatches.retain(|dispatch| !dispatch.is_empty());
         let rewritten =
             run.dispatches.iter().map(|dispatch| gpu.instrumented.rewrite(gpu, job, dispatch)).collect_vec();
@@ -68,7 +68,7 @@ pub fn run_all(gpu: &Gpu, jobs: Vec<&Job>) -> Vec<Outcome> {
     planned
         .into_iter()
         .filter_map(|planned| {
-            planned.map_or_else(|refusal: Refusal| Some(refusal.into()), |_| outcomes.next())
+            planned.map_or_else(|refusal: Box<Refusal>| Some((*refusal).into()), |_| outcomes.next())
         })
         .collect()
 }
