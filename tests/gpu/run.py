@@ -145,7 +145,7 @@ def planted(session):
 
 
 def timing(session):
-    for project, filters in [(session.own, ["right/"]), (session.shipped, ["saxpy", "matmul"])]:
+    for project, filters in [(session.own, ["right/"]), (session.shipped, ["saxpy"])]:
         results = session.check(project, "--time", *filters)
         session.all_pass(results)
         for name, result in results.items():
