@@ -223,7 +223,8 @@ impl Compiler {
                 Fault::new(FindingKind::NoDevice, message).into()
             }
             None => Stop::Skip(format!(
-                "found no {lacking}: install the CUDA toolkit, or `pip install {wheels}`, or set {PATH_VARIABLE}"
+                "found no {lacking}: install the CUDA toolkit, or `pip install {wheels}`, \
+                 or set {PATH_VARIABLE}"
             )),
         }
     }

@@ -39,7 +39,8 @@ pub struct Output {
 macro_rules! call {
     ($nvrtc:expr, $name:expr $(, $value:expr => $type:ty)*) => {{
         // SAFETY: the types are those that nvrtc.h declares, in CUDA 12 and 13 alike.
-        let found: Result<Symbol<unsafe extern "C" fn($($type),*) -> c_int>, _> = unsafe { $nvrtc.library.get($name) };
+        let found: Result<Symbol<unsafe extern "C" fn($($type),*) -> c_int>, _> =
+            unsafe { $nvrtc.library.get($name) };
         // SAFETY: every pointer is to a live value of the size that NVRTC expects.
         match found.map(|function| unsafe { function($($value),*) }) {
             Ok(0) => Ok(()),
@@ -119,7 +120,8 @@ impl Program<'_> {
 
     fn symbol(&self, entry: Text) -> Result<String, String> {
         let mut symbol = ptr::null();
-        call!(self.nvrtc, "nvrtcGetLoweredName", self.handle => Handle, entry => Text, &mut symbol => *mut Text)?;
+        call!(self.nvrtc, "nvrtcGetLoweredName", self.handle => Handle, entry => Text,
+            &mut symbol => *mut Text)?;
         // SAFETY: on success it points at a C string that lives as long as the program.
         Ok(unsafe { CStr::from_ptr(symbol) }.to_string_lossy().into_owned())
     }

@@ -82,8 +82,8 @@ impl Module {
         let symbol = CString::new(entry.symbol.as_str()).unwrap_or_default();
         // SAFETY: the module is live.
         let handle = unsafe { result::module::get_function(self.0, symbol) }?;
-        // SAFETY: the function is live.
         let get = |attribute| {
+            // SAFETY: the function is live.
             unsafe { result::function::get_function_attribute(handle, attribute) }.map(|n| n as u64)
         };
         Ok(Function {

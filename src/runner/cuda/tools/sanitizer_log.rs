@@ -90,7 +90,7 @@ fn fault(record: &[&str], job: &Job, addresses: &[u64]) -> Option<Fault> {
     access.invocation = record.iter().find_map(|line| invocation(line, job));
     // The tool's own words on the nearest allocation, and raw addresses, add nothing to a buffer's name.
     let says_more =
-        |line: &&&str| target.is_none() || is_misaligned || !(line.contains(" 0x") && !line.contains("+0x"));
+        |line: &&&str| target.is_none() || is_misaligned || !line.contains(" 0x") || location(line).is_some();
     let details =
         record[1..].iter().filter(says_more).filter(|line| !line.starts_with("Saved host backtrace"));
     let message = [heading].into_iter().chain(details.map(|line| format!("  {line}"))).join("\n");
