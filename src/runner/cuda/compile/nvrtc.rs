@@ -38,8 +38,8 @@ pub struct Output {
 /// Calls a function of NVRTC with arguments of the given types, and gives its status.
 macro_rules! call {
     ($nvrtc:expr, $name:expr $(, $value:expr => $type:ty)*) => {{
-        // SAFETY: the types are those that nvrtc.h declares, in CUDA 12 and 13 alike.
         let found: Result<Symbol<unsafe extern "C" fn($($type),*) -> c_int>, _> =
+            // SAFETY: the types are those that nvrtc.h declares, in CUDA 12 and 13 alike.
             unsafe { $nvrtc.library.get($name) };
         // SAFETY: every pointer is to a live value of the size that NVRTC expects.
         match found.map(|function| unsafe { function($($value),*) }) {
