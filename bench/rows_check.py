@@ -80,8 +80,13 @@ def pytest(space: Workspace, script: str, *flags: str, says: str, status: int = 
     return space.python(*arguments, says=says, status=status)
 
 
+def counted(count: int, what: str) -> str:
+    """A pattern for a summary's count, with or without thousands separators."""
+    return rf"\b{count:,} {what}".replace(",", ",?")
+
+
 def passing(space: Workspace, count: int, size: str, script: str = "pytest_wgpu.py") -> Contest:
-    says = rf"\b{count:,} passed".replace(",", ",?")
+    says = counted(count, "passed")
     return Contest(size, space.goldbin("check", says=says), pytest(space, script, says=says))
 
 
@@ -109,8 +114,8 @@ def reports(space: Workspace) -> Contest:
     count, wrong = small_suite(space)
     save_kernel(space, "kernel0", "x + 1.5")
     flags = ["--json", "out.json", "--junit", "out.xml", "--html", "out.html"]
-    ours = space.goldbin("check", *flags, says=rf"\b{wrong} failed", status=1)
-    peer = pytest(space, "pytest_wgpu.py", "--junitxml=peer.xml", says=rf"\b{wrong} failed", status=1)
+    ours = space.goldbin("check", *flags, says=counted(wrong, "failed"), status=1)
+    peer = pytest(space, "pytest_wgpu.py", "--junitxml=peer.xml", says=counted(wrong, "failed"), status=1)
 
     def confirm() -> None:
         results = json.loads((space.folder / "out.json").read_text())["results"]
@@ -124,7 +129,7 @@ def reports(space: Workspace) -> Contest:
 
 def sanitize(space: Workspace) -> Contest:
     count, _ = small_suite(space)
-    says = rf"\b{count:,} passed".replace(",", ",?")
+    says = counted(count, "passed")
     ours = space.goldbin("check", "--sanitize", says=says)
     return Contest(f"{count} variants", ours, space.goldbin("check", says=says))
 
@@ -189,7 +194,7 @@ ROWS = [
     Row("check, mask", partial(large_variant, "masked", 'mask = "x > 0"'), PYTEST),
     Row("check, unordered", partial(large_variant, "unordered", "unordered = true"), PYTEST),
     Row("check, exec runner", host_program, "pytest + subprocess", other_scale=10),
-    Row("check, JSON, JUnit and HTML reports", reports, f"{PYTEST}, JUnit only", other_scale=10),
-    Row("check --sanitize", sanitize, "plain `check`", "0.2x", other_scale=10),
+    Row("check, JSON, JUnit and HTML reports", reports, f"{PYTEST}, JUnit only"),
+    Row("check --sanitize", sanitize, "plain `check`", "0.2x"),
     Row("audit", audit),
 ]

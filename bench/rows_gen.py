@@ -184,7 +184,8 @@ FAMILIES: dict[str, Maker] = {
 ROWS = [
     *(Row(f"gen, {name}", partial(contest, make), "NumPy", "2x", 10) for name, make in CORE.items()),
     Row("gen, one small case", partial(contest, floats("x + z", 64, 64, names="xz")), "NumPy", "10x", 10),
-    Row("gen, nothing to do", nothing_to_do, target="300 ms", other_scale=10),
+    # At a tenth, since some disks take minutes to delete 100,000 folders.
+    Row("gen, nothing to do", nothing_to_do, target="300 ms"),
     Row("list", listing, target="300 ms", other_scale=10),
     *(Row(f"gen, {name}", partial(contest, make), "NumPy") for name, make in FAMILIES.items()),
 ]
