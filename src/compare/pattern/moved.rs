@@ -186,32 +186,45 @@ pub fn byte_order(failure: &Failure) -> Option<Pattern> {
     holds.then_some(Pattern::ByteOrder)
 }
 
-/// Whether the wrong elements hold each other's goldens.
 pub fn permuted(failure: &Failure) -> Option<Pattern> {
+    let Failure { judge, actual, survey, .. } = failure;
+    // Within a tolerance some moved elements pass by luck, and the wrong ones alone then do not add up.
+    let whole_buffer = || {
+        !judge.is_exact()
+            && judge.mask.is_none()
+            && actual.checksum() == judge.golden.checksum()
+            && sorted(actual).same_bytes(&sorted(&judge.golden), 0..actual.len)
+    };
+    (survey.count > 1 && (wrong_ones_swap_goldens(failure) || whole_buffer())).then_some(Pattern::Permuted)
+}
+
+fn wrong_ones_swap_goldens(failure: &Failure) -> bool {
     /// Above this, values lie so close together that only equal ones show anything.
     const MOST_WITHIN_TOLERANCE: usize = 1 << 16;
     let Failure { judge, actual, survey, wrong, .. } = failure;
     let tolerant = !judge.is_exact() && judge.atols.is_none() && survey.count <= MOST_WITHIN_TOLERANCE;
-    if survey.count < 2 || survey.imbalance != 0 && !tolerant {
-        return None;
+    if survey.imbalance != 0 && !tolerant {
+        return false;
     }
-    let sorted = |column: &Column| {
+    let [found, golden] = [actual, &judge.golden].map(|column| {
         let mut bytes = Vec::with_capacity(survey.count * column.dtype.unpacked_size());
         column.gather(wrong.ones_in(0..wrong.len), &mut bytes);
-        if component_dtype(column.dtype) == column.dtype {
-            return sorted_lanes(&Column::unpacked(column.dtype, bytes.into()), survey.count);
-        }
-        let elements = bytes.chunks(column.dtype.unpacked_size());
-        let key = |element: &&[u8]| Scalar::read(column.dtype, element).components().map(Scalar::ordinal);
-        Column::unpacked(column.dtype, elements.sorted_by_key(key).flatten().copied().collect_vec().into())
-    };
-    let (found, golden) = (sorted(actual), sorted(&judge.golden));
-    if found.same_bytes(&golden, 0..golden.len) {
-        return Some(Pattern::Permuted);
-    }
+        sorted(&Column::unpacked(column.dtype, bytes.into()))
+    });
     // Sorted noise is close to the sorted golden too, if the tolerance is wide beside the gaps between values.
     let neighbours = (1..golden.len).filter(|&i| judge.limits.accept(golden.get(i - 1), golden.get(i)));
     let sorted_judge = Judge { golden: golden.clone(), mask: None, atols: None, limits: judge.limits };
-    (tolerant && sorted_judge.accepts(&found) && neighbours.count() * 4 < golden.len)
-        .then_some(Pattern::Permuted)
+    found.same_bytes(&golden, 0..golden.len)
+        || tolerant && sorted_judge.accepts(&found) && neighbours.count() * 4 < golden.len
+}
+
+fn sorted(column: &Column) -> Column {
+    if component_dtype(column.dtype) == column.dtype {
+        return sorted_lanes(column, column.len);
+    }
+    let (mut bytes, values) = (Vec::new(), (0..column.len).map(|index| column.get(index)));
+    values
+        .sorted_by_key(|value| value.components().map(Scalar::ordinal))
+        .for_each(|value| value.write(&mut bytes));
+    Column::unpacked(column.dtype, bytes.into())
 }

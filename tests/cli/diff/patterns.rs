@@ -64,6 +64,15 @@ fn noise_gets_no_pattern() {
 }
 
 #[test]
+fn a_permutation_shows_although_some_moved_elements_pass() {
+    let golden = noise(COUNT, 1);
+    let mut actual: Vec<f32> = (0..COUNT).map(|index| golden[(index * 77 + 5) % COUNT]).collect();
+    diff(&actual, &golden, "--dtype f32 --atol 0.1").0.exits(1).says("permuted");
+    actual[9] = 5.0;
+    diff(&actual, &golden, "--dtype f32 --atol 0.1").0.exits(1).never_says("permuted");
+}
+
+#[test]
 fn an_unwritten_tail_of_a_constant_is_no_shift() {
     let actual: Vec<f32> = (0..COUNT).map(|index| if index < 16 * COLUMNS { 32.0 } else { 0.0 }).collect();
     let (run, _) = diff(&actual, &[32.0; COUNT], "--dtype f32 --shape 20x36");
