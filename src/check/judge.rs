@@ -131,7 +131,7 @@ impl Trial {
                     mask.bytes()[element * per_element..][..per_element].iter().all(|&kept| kept != 0)
                 });
             }
-            let first = coordinates(*unwritten.first()?, &buffer.layout.shape);
+            let first = compare::coordinates(&buffer.layout.shape, *unwritten.first()?);
             let (count, total) = (unwritten.len(), buffer.layout.count());
             let message = format!(
                 "{count} of the {total} elements of `{}` were never written; the first is at {first:?}",
@@ -188,12 +188,4 @@ fn findings(buffer: &str, mismatch: Mismatch) -> Vec<Finding> {
         });
     }
     findings
-}
-
-pub(super) fn coordinates(mut flat: usize, shape: &[usize]) -> Vec<usize> {
-    let mut index = vec![0; shape.len()];
-    for (index, size) in index.iter_mut().zip(shape).rev() {
-        (*index, flat) = (flat % size, flat / size);
-    }
-    index
 }

@@ -1,11 +1,11 @@
 //! Evaluates `verify` formulas on a run's outputs.
 
 use super::Trial;
-use super::judge::{Actuals, coordinates, differences};
+use super::judge::{Actuals, differences};
 use super::results::from_diagnostic;
 use super::trial::filled;
 use crate::array::Tensor;
-use crate::compare::Expectation;
+use crate::compare::{Expectation, coordinates};
 use crate::diagnostic::Diagnostic;
 use crate::finding_kind::FindingKind;
 use crate::formula::Formula;
@@ -58,7 +58,7 @@ fn falsehoods(buffer: &str, formula: &Formula, truths: &Tensor) -> Option<Findin
     let mismatch = differences(FindingKind::Mismatch, buffer, &all_true, truths).pop()?.mismatch?;
     let mut message = format!("`verify` of `{buffer}` is false");
     if !truths.shape().is_empty() {
-        let (total, first) = (truths.layout().count(), coordinates(first, truths.shape()));
+        let (total, first) = (truths.layout().count(), coordinates(truths.shape(), first));
         message += &format!(" in {} of {total} places; the first is {first:?}", mismatch.count);
     }
     Some(Finding {
