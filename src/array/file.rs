@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::{Bytes, Element, Layout, LayoutError, Tensor, WrongLength, npy};
+use super::{Bytes, Element, Layout, LayoutError, Tensor, Writable, WrongLength, npy};
 
 /// What the caller knows about a file. A `.bin` needs `element`; a file that says otherwise is refused.
 #[derive(Clone, Copy, Debug, Default)]
@@ -156,14 +156,17 @@ fn extract(bytes: &[u8], member: Option<&str>) -> Result<Bytes, Problem> {
             }
         }
     };
-    let entry = archive.by_name(&format!("{name}.npy"))?;
+    let mut entry = archive.by_name(&format!("{name}.npy"))?;
     let size = entry.size();
     if size > Layout::MAX_BYTES + npy::LONGEST_HEADER as u64 {
         return Err(LayoutError::TooLarge(vec![size as usize]).into());
     }
-    let mut contents = Vec::new();
-    contents.try_reserve_exact(size as usize + 1).map_err(io::Error::from)?;
-    // Asking for one byte more reaches the end of the member, where its checksum is verified.
-    entry.take(size + 1).read_to_end(&mut contents)?;
-    Ok(contents.into())
+    let mut contents = Writable::zeroed(size as usize)?;
+    // In pieces, so that the checksum reads each one from the cache.
+    contents.chunks_mut(256 << 10).try_for_each(|piece| entry.read_exact(piece))?;
+    // The checksum is verified at the end of the member.
+    if entry.read(&mut [0])? > 0 {
+        return Err(ZipError::InvalidArchive("a member is longer than its stated size".into()).into());
+    }
+    Ok(contents.freeze()?)
 }

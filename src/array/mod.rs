@@ -7,6 +7,7 @@ mod layout;
 mod minifloat;
 mod npy;
 mod tensor;
+mod writable;
 
 pub use bytes::{Bytes, Contents};
 pub use dtype::{Class, Dtype, UnknownDtype};
@@ -15,6 +16,7 @@ pub use layout::{Element, Field, Layout, LayoutError, Record};
 pub use minifloat::Minifloat;
 pub use npy::write_npy;
 pub use tensor::{Tensor, WrongLength};
+pub use writable::Writable;
 
 #[cfg(target_endian = "big")]
 compile_error!("golden files are little-endian and are used in place");

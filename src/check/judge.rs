@@ -7,7 +7,7 @@ use super::Trial;
 use super::trial::tensor_of;
 use crate::array::Tensor;
 use crate::case::Role;
-use crate::compare::{self, Expectation, Mismatch, Verdict};
+use crate::compare::{self, Before, Expectation, Mismatch, Verdict};
 use crate::finding_kind::FindingKind;
 use crate::report::Finding;
 use crate::runner::{Outcome, Returned};
@@ -88,8 +88,11 @@ impl Trial {
             judgement.findings.extend(differences(FindingKind::InputChanged, &buffer.name, &input, actual));
         }
         let Some(expectation) = &check.expectation else { return };
-        let is_sure_poison = buffer.role == Role::Output && check.second_poison.is_none();
-        match expectation.compare(actual, Some(&check.initial).filter(|_| is_sure_poison)) {
+        let before = match buffer.role {
+            Role::Output => check.second_poison.is_none().then_some(Before::Poison(&check.initial)),
+            _ => Some(Before::Initial(&check.initial)),
+        };
+        match expectation.compare(actual, before) {
             Verdict::Pass { tolerance_used } => {
                 judgement.tolerance_used.push((buffer.name.clone(), tolerance_used))
             }

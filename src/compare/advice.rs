@@ -90,7 +90,7 @@ pub(super) fn would_pass(failure: &Failure, pattern: Option<&Pattern>) -> Vec<St
 /// Whether every error is small beside its own golden, or beside a typical one as after a long sum.
 fn looks_like_rounding(failure: &Failure) -> bool {
     let (survey, golden) = (&failure.survey, &failure.judge.golden);
-    if !is_inexact(golden.dtype) || survey.measured() < survey.count || survey.unwritten > 0 {
+    if !is_inexact(golden.dtype) || survey.measured() < survey.count || failure.unwritten() > 0 {
         return false;
     }
     let small = match component_dtype(golden.dtype) {

@@ -1,7 +1,6 @@
 //! The scalars of a buffer or of one field of it, read in blocks without a copy of the whole.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
@@ -170,17 +169,6 @@ impl Column {
         self.bytes[bytes.clone()] == other.bytes[bytes]
     }
 
-    /// The same for any order of the elements, and hardly ever for other elements.
-    pub(super) fn checksum(&self) -> u64 {
-        let total = AtomicU64::new(0);
-        all_chunks(self.len, &|chunk| {
-            let sum = checksum(self.read(chunk, &mut Vec::new()), self.dtype.unpacked_size());
-            total.fetch_add(sum, Ordering::Relaxed);
-            true
-        });
-        total.into_inner()
-    }
-
     /// The indices in `range` that hold the bits of `value`.
     pub(super) fn find(&self, value: Scalar, range: Range<usize>) -> impl Iterator<Item = usize> {
         let (mut wanted, mut scratch) = (Vec::new(), Vec::new());
@@ -224,15 +212,4 @@ fn contains(elements: &[u8], wanted: &[u8]) -> bool {
         any(elements, wanted),
         elements.chunks(wanted.len()).any(|element| element == wanted)
     )
-}
-
-fn checksum(elements: &[u8], size: usize) -> u64 {
-    fn sum<const SIZE: usize>(elements: &[u8]) -> u64 {
-        elements.as_chunks::<SIZE>().0.iter().fold(0, |sum, element| {
-            let bits = Scalar::read(Dtype::U64, element).bits[0];
-            // A product keeps errors of opposite sign from cancelling.
-            sum.wrapping_add(bits).wrapping_add(u64::from(bits as u32).pow(2))
-        })
-    }
-    by_size!(size, sum(elements), sum::<8>(elements))
 }

@@ -24,6 +24,8 @@ pub struct Mismatch {
     /// Wrong elements, the unwritten ones included.
     pub count: u64,
     pub unwritten: u64,
+    /// Wrong elements of an in-place buffer that still hold their initial values.
+    pub unchanged: u64,
     /// Whether the buffer is known to have started poisoned.
     pub poisoned: bool,
     #[serde(flatten)]
@@ -104,20 +106,17 @@ pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
 }
 
 impl<'a> Failure<'a> {
-    pub fn new(judge: &'a Judge, actual: &'a Column, shape: &'a [usize], poison: Option<&Column>) -> Self {
+    pub fn new(
+        judge: &'a Judge,
+        actual: &'a Column,
+        shape: &'a [usize],
+        before: Option<&Column>,
+        poisoned: bool,
+    ) -> Self {
         const PROBES: usize = 32;
-        let (survey, wrong) = Survey::take(judge, actual, poison);
+        let (survey, wrong) = Survey::take(judge, actual, before);
         let compared = judge.compared_in(0..judge.len());
-        Self {
-            judge,
-            actual,
-            shape,
-            survey,
-            probes: wrong.spread(PROBES),
-            wrong,
-            compared,
-            poisoned: poison.is_some(),
-        }
+        Self { judge, actual, shape, survey, probes: wrong.spread(PROBES), wrong, compared, poisoned }
     }
 
     pub fn describe(&self, field: Option<&str>, default_rule: bool, unordered: bool) -> Mismatch {
@@ -135,6 +134,7 @@ impl<'a> Failure<'a> {
             compared: self.compared as u64,
             count: count as u64,
             unwritten: self.unwritten() as u64,
+            unchanged: if self.poisoned { 0 } else { self.survey.as_before as u64 },
             poisoned: self.poisoned,
             first: self.sample(first),
             worst: self.sample(self.survey.worst.0),
@@ -157,7 +157,8 @@ impl<'a> Failure<'a> {
 
     /// In a dtype with few values, some wrong results equal the poison by chance. They are not called unwritten.
     pub fn unwritten(&self) -> usize {
-        let Survey { count, unwritten, .. } = self.survey;
+        let Survey { count, as_before, .. } = self.survey;
+        let unwritten = if self.poisoned { as_before } else { 0 };
         let by_chance = self.actual.dtype.is_integer() && self.actual.dtype.bits() <= 16;
         if by_chance && unwritten << self.actual.dtype.bits() <= 4 * count { 0 } else { unwritten }
     }

@@ -53,6 +53,13 @@ pub struct PartExpectation {
     pub mask: Option<Tensor>,
 }
 
+/// What a buffer held before the run. Wrong elements that still hold it are counted.
+#[derive(Clone, Copy, Debug)]
+pub enum Before<'a> {
+    Poison(&'a Contents),
+    Initial(&'a Contents),
+}
+
 #[derive(Clone, Debug)]
 pub enum Verdict {
     /// The largest share of its tolerance that any element used, from 0 to 1.
@@ -68,15 +75,17 @@ impl Expectation {
         Self { parts: vec![part; golden.layout().parts().len()], golden, unordered: None }
     }
 
-    /// `actual` has the golden's layout. Wrong elements that still equal `poison` count as unwritten.
-    pub fn compare(&self, actual: &Tensor, poison: Option<&Contents>) -> Verdict {
+    /// `actual` has the golden's layout.
+    pub fn compare(&self, actual: &Tensor, before: Option<Before>) -> Verdict {
         if self.is_identical(actual) {
             return Verdict::Pass { tolerance_used: 0.0 };
         }
         let layout = self.golden.layout();
         // Sorting moves elements away from their own poison, which does no harm if it is the same everywhere.
-        let poison =
-            poison.filter(|poison| self.unordered.is_none() || matches!(poison, Contents::Repeated(_)));
+        let contents = before
+            .map(|(Before::Poison(contents) | Before::Initial(contents))| contents)
+            .filter(|contents| self.unordered.is_none() || matches!(contents, Contents::Repeated(_)));
+        let poisoned = contents.is_some() && matches!(before, Some(Before::Poison(_)));
         let (judges, columns) = self.line_up(actual);
         let (mut tolerance_used, mut mismatches) = (0.0, Vec::new());
         for (part, (field, _, shape)) in layout.parts().into_iter().enumerate() {
@@ -84,8 +93,8 @@ impl Expectation {
                 tolerance_used = used.max(tolerance_used);
                 continue;
             }
-            let poison = poison.map(|poison| Column::of_contents(layout, poison, part));
-            let failure = Failure::new(&judges[part], &columns[part], &shape, poison.as_ref());
+            let before = contents.map(|contents| Column::of_contents(layout, contents, part));
+            let failure = Failure::new(&judges[part], &columns[part], &shape, before.as_ref(), poisoned);
             let default_rule = matches!(self.parts[part].tolerance.rule, Rule::Default);
             mismatches.push(failure.describe(field, default_rule, self.unordered.is_some()));
         }

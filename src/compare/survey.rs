@@ -19,7 +19,8 @@ pub const BUCKETS: usize = 66;
 #[derive(Clone)]
 pub struct Survey {
     pub count: usize,
-    pub unwritten: usize,
+    /// How many hold what they held before the run.
+    pub as_before: usize,
     /// The index and severity of the worst.
     pub worst: (usize, f64),
     pub errors: Errors,
@@ -42,10 +43,10 @@ pub struct Errors {
 }
 
 impl Survey {
-    pub fn take(judge: &Judge, actual: &Column, poison: Option<&Column>) -> (Self, Bitmap) {
+    pub fn take(judge: &Judge, actual: &Column, before: Option<&Column>) -> (Self, Bitmap) {
         let mut wrong = Bitmap::new(judge.len());
         let chunk = |(index, words): (usize, &mut [u64])| {
-            Self::of_chunk(judge, actual, poison, index * CHUNK..judge.len().min((index + 1) * CHUNK), words)
+            Self::of_chunk(judge, actual, before, index * CHUNK..judge.len().min((index + 1) * CHUNK), words)
         };
         let survey = if judge.len() <= CHUNK {
             chunk((0, &mut wrong.words))
@@ -63,7 +64,7 @@ impl Survey {
     fn empty() -> Self {
         Self {
             count: 0,
-            unwritten: 0,
+            as_before: 0,
             worst: (0, -1.0),
             errors: Errors::default(),
             non_finite: NonFinite::default(),
@@ -75,7 +76,7 @@ impl Survey {
     fn of_chunk(
         judge: &Judge,
         actual: &Column,
-        poison: Option<&Column>,
+        before: Option<&Column>,
         chunk: Range<usize>,
         words: &mut [u64],
     ) -> Self {
@@ -83,7 +84,7 @@ impl Survey {
         if actual.same_bytes(&judge.golden, chunk.clone()) {
             return survey;
         }
-        let (mut block, mut scratch, mut poison_scratch) = (Block::default(), Vec::new(), Vec::new());
+        let (mut block, mut scratch, mut before_scratch) = (Block::default(), Vec::new(), Vec::new());
         for (range, words) in pieces(chunk, BLOCK).zip(words.chunks_mut(BLOCK / 64)) {
             let actual = actual.read(range.clone(), &mut scratch);
             if !block.examine(judge, range.clone(), actual, 1.0) || block.wrong == 0 {
@@ -91,8 +92,8 @@ impl Survey {
             }
             mark(&block.scores, words);
             survey.add(&block, range.start, is_inexact(judge.golden.dtype));
-            if let Some(poison) = poison {
-                survey.unwritten += count_unwritten(&block, actual, poison.read(range, &mut poison_scratch));
+            if let Some(before) = before {
+                survey.as_before += count_as_before(&block, actual, before.read(range, &mut before_scratch));
             }
         }
         survey
@@ -126,7 +127,7 @@ impl Survey {
 
     fn followed_by(mut self, next: Self) -> Self {
         self.count += next.count;
-        self.unwritten += next.unwritten;
+        self.as_before += next.as_before;
         if next.worst.1 > self.worst.1 {
             self.worst = next.worst;
         }
@@ -248,15 +249,15 @@ fn mark(scores: &[f64], words: &mut [u64]) {
     }
 }
 
-fn count_unwritten(block: &Block, actual: &[u8], poison: &[u8]) -> usize {
-    if actual == poison {
+fn count_as_before(block: &Block, actual: &[u8], before: &[u8]) -> usize {
+    if actual == before {
         return block.wrong;
     }
     let size = actual.len() / block.scores.len();
-    let elements = actual.chunks_exact(size).zip(poison.chunks_exact(size)).zip(&block.scores);
+    let elements = actual.chunks_exact(size).zip(before.chunks_exact(size)).zip(&block.scores);
     elements
-        .filter(|((actual, poison), score)| {
-            actual[0] == poison[0] && actual == poison && score.is_sign_negative()
+        .filter(|((actual, before), score)| {
+            actual[0] == before[0] && actual == before && score.is_sign_negative()
         })
         .count()
 }

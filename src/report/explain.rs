@@ -12,7 +12,7 @@ use crate::finding_kind::FindingKind;
 pub type Detail = (&'static str, String);
 
 pub fn summary(kind: FindingKind, buffer: &str, mismatch: &Mismatch) -> String {
-    let Mismatch { count, unwritten, compared, dtype, shape, .. } = mismatch;
+    let Mismatch { count, unwritten, unchanged, compared, dtype, shape, .. } = mismatch;
     let name = mismatch.field.as_ref().map_or_else(|| buffer.to_owned(), |field| format!("{buffer}.{field}"));
     let is_masked = *compared != shape.iter().product::<usize>() as u64;
     let elements = plural(*compared as usize, if is_masked { "compared element" } else { "element" });
@@ -23,6 +23,17 @@ pub fn summary(kind: FindingKind, buffer: &str, mismatch: &Mismatch) -> String {
         FindingKind::Flaky => format!("{which} {} between runs", verb("differs", "differ")),
         _ if unwritten == count => format!("{which} {} never written", verb("was", "were")),
         _ if *unwritten > 0 => format!("{which} are wrong, {} of them unwritten", thousands(*unwritten)),
+        _ if unchanged == count => {
+            let kept = verb(
+                "is wrong and still holds its initial value",
+                "are wrong and still hold their initial values",
+            );
+            format!("{which} {kept}")
+        }
+        // A few may do so by chance.
+        _ if unchanged * 2 > *count => {
+            format!("{which} are wrong, {} of them still at their initial values", thousands(*unchanged))
+        }
         _ if mismatch.unordered => format!("{which} {} no partner in the golden", verb("has", "have")),
         _ => format!("{which} {} wrong", verb("is", "are")),
     }

@@ -59,6 +59,19 @@ fn unwritten_elements_fail_even_where_the_golden_is_nan_or_zero() {
 }
 
 #[test]
+fn skipped_elements_of_an_in_place_buffer_are_told_from_miscalculated_ones() {
+    let sandbox = example();
+    sandbox.edit(CASE, GOLDEN, &format!("init = 'uniform(5, 6)'\n{GOLDEN}"));
+    sandbox.edit(KERNEL, "id.x < arrayLength(&y)", "id.x < 64");
+    let finding = expect(&sandbox, "", 1, "fail", &["mismatch"])["findings"][0].take();
+    assert_eq!([&finding["count"], &finding["unchanged"], &finding["unwritten"]], [36, 36, 0]);
+    sandbox.run("check").says("are wrong and still hold their initial values");
+    sandbox.edit(KERNEL, "* 2.0", "* 3.0");
+    let finding = expect(&sandbox, "", 1, "fail", &["mismatch"])["findings"][0].take();
+    assert_eq!([&finding["count"], &finding["unchanged"]], [100, 36]);
+}
+
+#[test]
 fn a_changed_input_fails() {
     let sandbox = example();
     sandbox.edit(KERNEL, "read>", "read_write>").edit(KERNEL, "2.0;", "2.0; if id.x == 7 { x[7] = 0.0; }");

@@ -113,13 +113,16 @@ impl Comparer<'_> {
 fn read_pair(actual: &Path, golden: &Path, flags: &ArrayFlags) -> Result<(Tensor, Tensor), String> {
     flags.check_member(&[actual, golden])?;
     match (Format::of(actual), Format::of(golden)) {
-        (Format::Raw, Format::Raw) => Ok((flags.read(actual, None)?, flags.read(golden, None)?)),
-        (Format::Raw, _) => flags
+        (Format::Raw, Format::Npy | Format::Npz) => flags
             .read(golden, None)
             .and_then(|golden| Ok((flags.read(actual, Some(golden.layout()))?, golden))),
-        _ => {
-            let actual = flags.read(actual, None)?;
-            flags.read(golden, Some(actual.layout())).map(|golden| (actual, golden))
+        (Format::Npy | Format::Npz, Format::Raw) => flags
+            .read(actual, None)
+            .and_then(|actual| flags.read(golden, Some(actual.layout())).map(|golden| (actual, golden))),
+        (Format::Npz, Format::Npz) => {
+            let (actual, golden) = rayon::join(|| flags.read(actual, None), || flags.read(golden, None));
+            Ok((actual?, golden?))
         }
+        _ => Ok((flags.read(actual, None)?, flags.read(golden, None)?)),
     }
 }

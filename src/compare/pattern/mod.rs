@@ -1,6 +1,7 @@
 //! Explanations of a failure. A guess is tried on a few wrong elements, then checked over the whole buffer.
 
 mod moved;
+mod permuted;
 mod places;
 mod values;
 
@@ -68,7 +69,7 @@ pub(super) fn find(failure: &Failure, same_value: bool) -> Option<Pattern> {
         (true, moved::byte_order),
         (true, places::region),
         (several, places::strided),
-        (!same_value, moved::permuted),
+        (!same_value, permuted::permuted),
     ];
     searches.into_iter().filter(|(applies, _)| *applies).find_map(|(_, search)| search(failure))
 }

@@ -6,11 +6,10 @@ use itertools::Itertools;
 
 use super::{FEWEST_FOR_A_RULE, Pattern, strides};
 use crate::compare::block::Block;
-use crate::compare::column::{BLOCK, Column, all_chunks, pieces};
+use crate::compare::column::{BLOCK, all_chunks, pieces};
 use crate::compare::judge::Judge;
 use crate::compare::mismatch::Failure;
 use crate::compare::scalar::{Scalar, component_dtype};
-use crate::compare::sort::sorted_lanes;
 
 /// Whether the golden is matched by what `fetch` appends for each chunk of it.
 fn holds(judge: &Judge, fetch: &(dyn Fn(Range<usize>, &mut Vec<u8>) + Sync)) -> bool {
@@ -184,47 +183,4 @@ pub fn byte_order(failure: &Failure) -> Option<Pattern> {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         });
     holds.then_some(Pattern::ByteOrder)
-}
-
-pub fn permuted(failure: &Failure) -> Option<Pattern> {
-    let Failure { judge, actual, survey, .. } = failure;
-    // Within a tolerance some moved elements pass by luck, and the wrong ones alone then do not add up.
-    let whole_buffer = || {
-        !judge.is_exact()
-            && judge.mask.is_none()
-            && actual.checksum() == judge.golden.checksum()
-            && sorted(actual).same_bytes(&sorted(&judge.golden), 0..actual.len)
-    };
-    (survey.count > 1 && (wrong_ones_swap_goldens(failure) || whole_buffer())).then_some(Pattern::Permuted)
-}
-
-fn wrong_ones_swap_goldens(failure: &Failure) -> bool {
-    /// Above this, values lie so close together that only equal ones show anything.
-    const MOST_WITHIN_TOLERANCE: usize = 1 << 16;
-    let Failure { judge, actual, survey, wrong, .. } = failure;
-    let tolerant = !judge.is_exact() && judge.atols.is_none() && survey.count <= MOST_WITHIN_TOLERANCE;
-    if survey.imbalance != 0 && !tolerant {
-        return false;
-    }
-    let [found, golden] = [actual, &judge.golden].map(|column| {
-        let mut bytes = Vec::with_capacity(survey.count * column.dtype.unpacked_size());
-        column.gather(wrong.ones_in(0..wrong.len), &mut bytes);
-        sorted(&Column::unpacked(column.dtype, bytes.into()))
-    });
-    // Sorted noise is close to the sorted golden too, if the tolerance is wide beside the gaps between values.
-    let neighbours = (1..golden.len).filter(|&i| judge.limits.accept(golden.get(i - 1), golden.get(i)));
-    let sorted_judge = Judge { golden: golden.clone(), mask: None, atols: None, limits: judge.limits };
-    found.same_bytes(&golden, 0..golden.len)
-        || tolerant && sorted_judge.accepts(&found) && neighbours.count() * 4 < golden.len
-}
-
-fn sorted(column: &Column) -> Column {
-    if component_dtype(column.dtype) == column.dtype {
-        return sorted_lanes(column, column.len);
-    }
-    let (mut bytes, values) = (Vec::new(), (0..column.len).map(|index| column.get(index)));
-    values
-        .sorted_by_key(|value| value.components().map(Scalar::ordinal))
-        .for_each(|value| value.write(&mut bytes));
-    Column::unpacked(column.dtype, bytes.into())
 }

@@ -3,7 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{mismatches, oracle, vector};
 use crate::array::{Class, Dtype, Tensor};
-use crate::compare::{Column, Expectation, PartExpectation, Weakness};
+use crate::compare::{Before, Column, Expectation, PartExpectation, Weakness};
 use crate::tolerance::{Atol, Rule, Tolerance, Unordered};
 
 /// A buffer's elements as bits, and how they are to be compared.
@@ -114,7 +114,7 @@ proptest! {
         let poisoned = Tensor::new(layout.clone(), poison.to_bytes(layout.byte_len())).unwrap();
         let column = Column::of(&poisoned, 0);
         prop_assert!(sample.compared().all(|index| !sample.matches(index, column.get(index).bits[0])));
-        let unwritten = mismatches(expectation.compare(&poisoned, Some(&poison))).pop().map_or(0, |found| found.unwritten);
+        let unwritten = mismatches(expectation.compare(&poisoned, Some(Before::Poison(&poison)))).pop().map_or(0, |found| found.unwritten);
         prop_assert_eq!(unwritten as usize, sample.compared().count());
     }
 

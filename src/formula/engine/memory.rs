@@ -1,48 +1,31 @@
 //! The bytes behind arrays.
 
 use bytemuck::Pod;
-use memmap2::MmapMut;
 use ndarray::{ArrayView, ArrayViewMut, IntoDimension};
 
-use crate::array::Bytes;
+use crate::array::{Bytes, Writable};
 use crate::formula::error::{Result, fail};
 use crate::formula::limits;
-
-const HUGE_PAGE: usize = 2 << 20;
 
 pub enum Memory {
     /// A buffer's contents, which are never written.
     Shared(Bytes),
-    Small {
-        words: Vec<u64>,
-        len: usize,
-    },
-    Large {
-        map: MmapMut,
-        len: usize,
-    },
+    Own(Writable),
 }
 
 impl Memory {
     pub fn zeroed(len: usize) -> Result<Self> {
-        if len < HUGE_PAGE {
-            return Ok(Self::Small { words: vec![0; len.div_ceil(8)], len });
-        }
         limits::check_bytes(len)?;
-        let Ok(map) = MmapMut::map_anon(len.next_multiple_of(HUGE_PAGE)) else {
+        let Ok(bytes) = Writable::zeroed(len) else {
             fail!("there is not enough memory for an array of {} MiB", len >> 20);
         };
-        // Faults on small pages would take longer than most formulas. The advice is only a hint.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Self::Large { map, len })
+        Ok(Self::Own(bytes))
     }
 
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Shared(bytes) => bytes,
-            Self::Small { words, len } => &bytemuck::cast_slice(words)[..*len],
-            Self::Large { map, len } => &map[..*len],
+            Self::Own(bytes) => bytes,
         }
     }
 
@@ -53,8 +36,7 @@ impl Memory {
     pub fn values_mut<T: Pod>(&mut self) -> &mut [T] {
         match self {
             Self::Shared(_) => unreachable!("shared memory is copied before it is written"),
-            Self::Small { words, len } => &mut bytemuck::cast_slice_mut(words)[..*len / size_of::<T>()],
-            Self::Large { map, len } => bytemuck::cast_slice_mut(&mut map[..*len]),
+            Self::Own(bytes) => bytemuck::cast_slice_mut(bytes),
         }
     }
 
@@ -80,9 +62,8 @@ impl Memory {
     pub fn into_bytes(self) -> Result<Bytes> {
         Ok(match self {
             Self::Shared(bytes) => bytes,
-            Self::Small { words, len } => Bytes::from(words).slice(0..len),
-            Self::Large { map, len } => match map.make_read_only() {
-                Ok(map) => Bytes::from(map).slice(0..len),
+            Self::Own(bytes) => match bytes.freeze() {
+                Ok(bytes) => bytes,
                 Err(error) => fail!("cannot protect the memory of an array: {error}"),
             },
         })
@@ -91,6 +72,6 @@ impl Memory {
 
 impl From<Vec<u64>> for Memory {
     fn from(words: Vec<u64>) -> Self {
-        Self::Small { len: words.len() * 8, words }
+        Self::Own(words.into())
     }
 }

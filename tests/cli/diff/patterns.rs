@@ -73,6 +73,21 @@ fn a_permutation_shows_although_some_moved_elements_pass() {
 }
 
 #[test]
+fn a_large_permutation_shows_in_every_width_but_not_other_values_with_the_same_sum() {
+    const BYTES: usize = 1 << 20;
+    let golden: Vec<u8> = noise(BYTES, 1).iter().map(|value| (value.abs() * 60.0) as u8 + 1).collect();
+    for (dtype, size) in [("u8", 1), ("i16", 2), ("i32", 4), ("u64", 8), ("c128", 16)] {
+        let (count, flags) = (BYTES / size, format!("--dtype {dtype} --exact"));
+        let moved = (0..count).flat_map(|index| &golden[(index * 77 + 5) % count * size..][..size]);
+        let mut actual: Vec<u8> = moved.copied().collect();
+        assert_eq!(diff(&actual, &golden, &flags).1["pattern"], "permuted", "{dtype}");
+        actual[0] += 100;
+        actual[size..].iter_mut().step_by(size).take(100).for_each(|byte| *byte -= 1);
+        assert_eq!(diff(&actual, &golden, &flags).1["pattern"], Value::Null, "{dtype}");
+    }
+}
+
+#[test]
 fn an_unwritten_tail_of_a_constant_is_no_shift() {
     let actual: Vec<f32> = (0..COUNT).map(|index| if index < 16 * COLUMNS { 32.0 } else { 0.0 }).collect();
     let (run, _) = diff(&actual, &[32.0; COUNT], "--dtype f32 --shape 20x36");
