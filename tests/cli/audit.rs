@@ -209,10 +209,11 @@ fn glsl_diffs_read_correctly_and_compile() {
     6: the constant is changed: float best = 1.5;
     7: the constant is changed: for (uint i = 1u; i < a; ++i)
     7: `<` becomes `<=`: for (uint i = 0u; i <= a; ++i)
-    8: `&&` becomes `||`: if (i > b || b != 3u) best += x[i];
+    8: the left side is always true: if (true && b != 3u) best += x[i];
     8: the condition is always true: if (true) best += x[i];
     8: the condition is always false: if (false) best += x[i];
     8: `>` becomes `>=`: if (i >= b && b != 3u) best += x[i];
+    8: the right side is always true: if (i > b && true) best += x[i];
     8: `!=` becomes `==`: if (i > b && b == 3u) best += x[i];
     8: the constant is changed: if (i > b && b != 4u) best += x[i];
     8: the store is dropped: if (i > b && b != 3u) {}

@@ -226,8 +226,8 @@ fn spirv_is_sanitized_and_its_memory_barriers_count() {
 #[test]
 fn a_shader_that_naga_cannot_read_is_reported_as_not_sanitized() {
     let sandbox = copying(64, "", "");
-    let source = "layout(constant_id = 0) const uint A = 1; const uint B = A * 2;
-        void main() { y[gl_LocalInvocationIndex] = x[gl_LocalInvocationIndex] * B / 2; }";
+    let source =
+        "void main() { uint i = gl_LocalInvocationIndex, carry; y[i] = uaddCarry(x[i], 0u, carry); }";
     compile_glsl(&sandbox, source);
     sandbox.check("--sanitize").0.exits(0).says("not sanitized: cases/copy.spv: naga cannot read it");
 }

@@ -12,7 +12,8 @@ use crate::case::Kernel;
 use crate::formula::{Param, Params};
 use crate::project::Project;
 use crate::runner::wgpu::interface::{Space, Type, Variable};
-use crate::runner::wgpu::kernel::{KernelFiles, Loaded};
+use crate::runner::wgpu::kernel::{Form, KernelFiles};
+use crate::runner::wgpu::shader::{Code, Shader};
 
 /// The guess for every length and integer parameter. As a workgroup size it fits on every device.
 const SIZE: i128 = 256;
@@ -31,7 +32,7 @@ pub fn case(
         loaded.constants.iter().partition(|constant| constant.has_default);
     let mut params: Params =
         needed.iter().map(|constant| (constant.name.clone(), guess(constant.dtype))).collect();
-    let shader = loaded.specialise(&params).map_err(|fault| fault.message)?;
+    let shader = loaded.specialise(&params, Form::Naga).map_err(|fault| fault.message)?;
 
     let (filled, buffers): (Vec<_>, Vec<_>) =
         shader.variables.iter().partition(|variable| takes_params(variable));
@@ -68,7 +69,7 @@ pub fn case(
         if name != variable.name() {
             binds.push(format!("{} = {}", key(variable.name()), quoted(&name)));
         }
-        lines.extend(buffer(&loaded, variable, &key(&name), &length));
+        lines.extend(buffer(&shader, variable, &key(&name), &length));
     }
     let path = pathdiff::diff_paths(kernel, folder).unwrap_or_else(|| kernel.to_owned());
     let path = path.to_string_lossy().replace('\\', "/").replace('{', "{{").replace('}', "}}");
@@ -129,8 +130,8 @@ fn buffer_name(variable: &Variable) -> String {
 }
 
 /// Whether the kernel may read the variable, and whether it may write it.
-fn usage(loaded: &Loaded, variable: &Variable) -> (bool, bool) {
-    let Some((module, info)) = loaded.module() else {
+fn usage(shader: &Shader, variable: &Variable) -> (bool, bool) {
+    let Code::Naga { module, info } = &shader.code else {
         return (true, variable.is_writable());
     };
     let global = module.global_variables.iter().find(|(_, global)| global.binding == variable.slot);
@@ -139,8 +140,8 @@ fn usage(loaded: &Loaded, variable: &Variable) -> (bool, bool) {
     (!writes || uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC), writes)
 }
 
-fn buffer(loaded: &Loaded, variable: &Variable, name: &str, length: &str) -> Vec<String> {
-    let (reads, writes) = usage(loaded, variable);
+fn buffer(shader: &Shader, variable: &Variable, name: &str, length: &str) -> Vec<String> {
+    let (reads, writes) = usage(shader, variable);
     let shape = |shape: &Shape| {
         let sizes = shape.iter().map(|size| size.map_or_else(|| quoted(length), |size| size.to_string()));
         format!("shape = [{}]", sizes.format(", "))

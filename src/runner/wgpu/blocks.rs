@@ -13,6 +13,20 @@ pub fn children(statement: &mut Statement) -> Vec<&mut Block> {
     }
 }
 
+/// Visits `block` and then every block within it.
+pub fn visit(block: &mut Block, action: &mut dyn FnMut(&mut Block)) {
+    action(block);
+    block.iter_mut().flat_map(children).for_each(|child| visit(child, action));
+}
+
+/// Takes the statements from `start` on out of `block`.
+pub fn split_off(block: &mut Block, start: usize) -> Block {
+    let mut tail = Block::new();
+    block.span_iter().skip(start).for_each(|(statement, span)| tail.push(statement.clone(), *span));
+    block.cull(start..);
+    tail
+}
+
 pub fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     module.functions.iter_mut().map(|(_, function)| function).chain(entries)

@@ -13,7 +13,7 @@ use super::cache::Cache;
 use super::interface::{self, Constant};
 use super::shader::Shader;
 use super::source::{Language, SourceMap, causes};
-use super::{parse, spirv, values};
+use super::{glsl, spirv, values, wgsl};
 use crate::case::Kernel;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::finding_kind::FindingKind;
@@ -36,14 +36,22 @@ pub struct Loaded {
     pub declared: Vec<String>,
     /// The overrides that the entry point uses.
     pub constants: Vec<Constant>,
-    form: Form,
-    shaders: Cache<Vec<Option<u64>>, Result<Arc<Shader>, Fault>>,
+    parsed: Parsed,
+    shaders: Cache<(Vec<Option<u64>>, Form), Result<Arc<Shader>, Fault>>,
 }
 
 #[allow(clippy::large_enum_variant)]
-enum Form {
+enum Parsed {
     Naga { module: naga::Module, info: ModuleInfo },
-    Passthrough(spirv::Passthrough),
+    Spirv(spirv::Passthrough),
+}
+
+/// The form in which a shader is wanted. Only SPIR-V has two.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Form {
+    Original,
+    /// As naga's IR, if naga can read it.
+    Naga,
 }
 
 impl KernelFiles {
@@ -79,20 +87,17 @@ impl KernelFiles {
             }
             Err(error) => Err(bad_case(path, format!("is not UTF-8 text: {error}"))),
         };
-        Ok(SourceMap::join(
-            language,
-            path.clone(),
-            self.files.iter().map(source).try_collect()?,
-            &self.prelude,
-        ))
+        let prelude =
+            if language == Language::Glsl { glsl::prelude(&self.prelude) } else { self.prelude.clone() };
+        Ok(SourceMap::join(language, path.clone(), self.files.iter().map(source).try_collect()?, &prelude))
     }
 
     pub fn load(&self) -> Result<Arc<Loaded>, Fault> {
         let map = Arc::new(self.source_map()?);
         let entry = self.entry.as_deref();
         let loaded = match map.language {
-            Language::Wgsl => Loaded::from_module(&map, parse::wgsl(&map)?, entry),
-            Language::Glsl => Loaded::from_module(&map, parse::glsl(&map)?, entry),
+            Language::Wgsl => Loaded::from_module(&map, wgsl::parse(&map)?, entry),
+            Language::Glsl => Loaded::from_module(&map, glsl::parse(&map)?, entry),
             Language::Spirv => Loaded::from_spirv(&map, &self.files[0].1, entry),
         };
         loaded.map(Arc::new)
@@ -121,62 +126,54 @@ pub fn choose_entry(map: &SourceMap, names: &[&str], wanted: Option<&str>) -> Re
     Err(Fault::from_diagnostic(FindingKind::Binding, &diagnostic))
 }
 
-impl Loaded {
-    fn from_module(
-        map: &Arc<SourceMap>,
-        mut module: naga::Module,
-        entry: Option<&str>,
-    ) -> Result<Self, Fault> {
-        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-        validator.validate(&module).map_err(|error| map.invalid(&error))?;
-        let declared = interface::declared_names(&module, map.language);
+/// The module with one entry point and only what that uses: the rest must not ask for a parameter, a buffer or a
+/// device feature.
+pub fn keep_entry(
+    map: &SourceMap,
+    mut module: naga::Module,
+    entry: Option<&str>,
+) -> Result<(naga::Module, ModuleInfo), Fault> {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    validator.validate(&module).map_err(|error| map.invalid(&error))?;
+    module.entry_points.retain(|entry| entry.stage == naga::ShaderStage::Compute);
+    let names = module.entry_points.iter().map(|entry| entry.name.as_str()).collect_vec();
+    let index = choose_entry(map, &names, entry)?;
+    module.entry_points = vec![module.entry_points.swap_remove(index)];
+    compact(&mut module, KeepUnused::No);
+    let info = validator.validate(&module).map_err(|error| map.invalid(&error))?;
+    Ok((module, info))
+}
 
-        module.entry_points.retain(|entry| entry.stage == naga::ShaderStage::Compute);
-        let names = module.entry_points.iter().map(|entry| entry.name.as_str()).collect_vec();
-        let index = choose_entry(map, &names, entry)?;
-        module.entry_points = vec![module.entry_points.swap_remove(index)];
-        // What only other entry points use must not ask for a parameter, a buffer or a device feature.
-        compact(&mut module, KeepUnused::No);
-        let info = validator.validate(&module).map_err(|error| map.invalid(&error))?;
+impl Loaded {
+    fn from_module(map: &Arc<SourceMap>, module: naga::Module, entry: Option<&str>) -> Result<Self, Fault> {
+        let declared = interface::declared_names(&module, map.language);
+        let (module, info) = keep_entry(map, module, entry)?;
         let constants = interface::constants(&module, map)?;
-        let form = Form::Naga { module, info };
-        Ok(Self { map: map.clone(), declared, constants, form, shaders: Cache::default() })
+        let parsed = Parsed::Naga { module, info };
+        Ok(Self { map: map.clone(), declared, constants, parsed, shaders: Cache::default() })
     }
 
     fn from_spirv(map: &Arc<SourceMap>, bytes: &[u8], entry: Option<&str>) -> Result<Self, Fault> {
-        let words = spirv::words(map, bytes)?;
-        let reason = match spirv::translate(&words).map(|module| Self::from_module(map, module, entry)) {
-            Ok(Err(fault)) if fault.kind == FindingKind::Compile => fault.message,
-            Ok(loaded) => return loaded,
-            Err(reason) => reason,
-        };
-        let passthrough = spirv::Passthrough::new(map, words, entry, reason)?;
+        let passthrough = spirv::Passthrough::new(map, spirv::words(map, bytes)?, entry)?;
         let (declared, constants) = (passthrough.declared.clone(), passthrough.constants.clone());
-        let form = Form::Passthrough(passthrough);
-        Ok(Self { map: map.clone(), declared, constants, form, shaders: Cache::default() })
-    }
-
-    /// With the chosen entry point as its only one. SPIR-V that naga cannot read has none.
-    pub fn module(&self) -> Option<(&naga::Module, &ModuleInfo)> {
-        match &self.form {
-            Form::Naga { module, info } => Some((module, info)),
-            Form::Passthrough(_) => None,
-        }
+        let parsed = Parsed::Spirv(passthrough);
+        Ok(Self { map: map.clone(), declared, constants, parsed, shaders: Cache::default() })
     }
 
     /// Parameters that no override takes have no part in the result, so such launches share it.
-    pub fn specialise(&self, params: &Params) -> Result<Arc<Shader>, Fault> {
+    pub fn specialise(&self, params: &Params, form: Form) -> Result<Arc<Shader>, Fault> {
         let values: Vec<_> = self
             .constants
             .iter()
             .map(|constant| values::constant(&self.map, constant, params))
             .try_collect()?;
-        self.shaders.get(values.clone(), || {
+        let form = if matches!(self.parsed, Parsed::Spirv(_)) { form } else { Form::Naga };
+        self.shaders.get((values.clone(), form), || {
             let given =
                 self.constants.iter().zip(values).filter_map(|(constant, bits)| Some((constant, bits?)));
-            match &self.form {
-                Form::Naga { module, info } => self.resolve_overrides(module, info, given.collect()),
-                Form::Passthrough(passthrough) => passthrough.specialise(&self.map, given.collect()),
+            match &self.parsed {
+                Parsed::Naga { module, info } => self.resolve_overrides(module, info, given.collect()),
+                Parsed::Spirv(passthrough) => passthrough.specialise(&self.map, given.collect(), form),
             }
         })
     }

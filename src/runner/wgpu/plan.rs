@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::cache::Cache;
 use super::interface::{Space, Variable};
-use super::kernel::{KernelFiles, Loaded};
+use super::kernel::{Form, KernelFiles, Loaded};
 use super::run::{Dispatch, Resource, Run};
 use super::shader::Shader;
 use super::support::Support;
@@ -54,10 +54,12 @@ pub fn plan<'a>(library: &Library, support: &Support, job: &'a Job) -> Result<Ru
     let Program::Wgpu(launches) = &job.program else {
         return Err(Fault::new(FindingKind::BadCase, "this job is for another runner").into());
     };
+    let is_rewritten = job.mode.sanitize || job.mode.mutation.is_some();
+    let form = if support.takes_spirv() && !is_rewritten { Form::Original } else { Form::Naga };
     let mut shaders = Vec::with_capacity(launches.len());
     for launch in launches {
         let loaded = library.load(&launch.kernel)?;
-        shaders.push((loaded.specialise(&launch.params)?, loaded));
+        shaders.push((loaded.specialise(&launch.params, form)?, loaded));
     }
     // A wrong case is wrong on every device, so it is reported before a skip can hide it.
     let mut dispatches = Vec::with_capacity(launches.len());

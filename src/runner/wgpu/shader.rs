@@ -32,7 +32,7 @@ pub struct Shader {
 pub enum Code {
     /// Valid, with no overrides left and with the chosen entry point as its only one.
     Naga { module: naga::Module, info: ModuleInfo },
-    /// SPIR-V that goes to the driver as it is, because naga cannot read it, for the given reason.
+    /// SPIR-V that goes to the driver as it is. If naga's IR was wanted, `reason` says why there is none.
     Passthrough { words: Vec<u32>, workgroup_bytes: u64, reason: String },
 }
 

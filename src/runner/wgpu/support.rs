@@ -42,6 +42,10 @@ pub struct Support {
 }
 
 impl Support {
+    pub fn takes_spirv(&self) -> bool {
+        self.backend == wgpu::Backend::Vulkan && self.features.contains(Features::PASSTHROUGH_SHADERS)
+    }
+
     /// Why `shader` must be skipped on this device.
     pub fn missing_feature(&self, shader: &Shader) -> Option<String> {
         shader.missing_feature.get_or_init(|| self.find_missing_feature(shader)).clone()
@@ -57,8 +61,7 @@ impl Support {
             Code::Passthrough { words, .. } => spirv::capabilities(words).intersects(capabilities),
         };
         if let Code::Passthrough { reason, .. } = &shader.code
-            && !(self.backend == wgpu::Backend::Vulkan
-                && self.features.contains(Features::PASSTHROUGH_SHADERS))
+            && !self.takes_spirv()
         {
             return Some(format!("needs Vulkan, since naga cannot translate this SPIR-V: {reason}"));
         }

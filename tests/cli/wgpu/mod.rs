@@ -6,6 +6,7 @@ mod limits;
 mod loop_cap;
 mod padding;
 mod parameters;
+mod translation;
 mod worker;
 
 use serde_json::Value;

@@ -15,7 +15,7 @@ impl Planter<'_> {
         match (old, &mut new) {
             (&Statement::Store { pointer, value: old_value }, Statement::Store { value, .. }) => {
                 match local_variable(builder, pointer) {
-                    // WGSL's `&&` and `||` arrive as an `if` that stores their value. This is the right side.
+                    // `&&` and `||` arrive as an `if` that stores their value. This is the right side.
                     Some(Local::Temporary) if builder.span(old_value) == span => {
                         *value = builder.value(old_value)
                     }

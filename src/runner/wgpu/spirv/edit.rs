@@ -1,4 +1,4 @@
-//! The few changes that the runner makes to SPIR-V on its way to the driver.
+//! Edits SPIR-V, and makes the few changes that it needs on its way to the driver.
 
 use std::collections::HashMap;
 
@@ -14,13 +14,13 @@ const BOUND: usize = 3;
 /// From this version on, an entry point lists every global that it uses.
 const VERSION_1_4: u32 = 0x0001_0400;
 
-fn encode(op: Op, operands: &[u32]) -> Vec<u32> {
+pub(super) fn encode(op: Op, operands: &[u32]) -> Vec<u32> {
     [&[(operands.len() as u32 + 1) << 16 | op as u32], operands].concat()
 }
 
 /// Collects additions to a module's sections.
-struct Editor<'a> {
-    words: &'a [u32],
+pub(super) struct Editor<'a> {
+    pub words: &'a [u32],
     bound: u32,
     decorations: Vec<u32>,
     globals: Vec<u32>,
@@ -28,7 +28,7 @@ struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    fn new(words: &'a [u32]) -> Self {
+    pub(super) fn new(words: &'a [u32]) -> Self {
         Self {
             words,
             bound: words[BOUND],
@@ -38,13 +38,13 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn id(&mut self) -> u32 {
+    pub(super) fn id(&mut self) -> u32 {
         self.bound = self.bound.saturating_add(1);
         self.bound - 1
     }
 
     /// A type may be declared only once, unless it is a struct.
-    fn ty(&mut self, op: Op, operands: &[u32]) -> u32 {
+    pub(super) fn ty(&mut self, op: Op, operands: &[u32]) -> u32 {
         let known =
             all(self.words, op).find(|known| op != Op::TypeStruct && known.get(1..) == Some(operands));
         known.map(|known| known[0]).unwrap_or_else(|| {
@@ -54,14 +54,14 @@ impl<'a> Editor<'a> {
         })
     }
 
-    fn global(&mut self, op: Op, ty: u32, operand: u32) -> u32 {
+    pub(super) fn global(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
         let id = self.id();
-        self.globals.extend(encode(op, &[ty, id, operand]));
+        self.globals.extend(encode(op, &[&[ty, id], operands].concat()));
         id
     }
 
     /// The module with the additions, and with each instruction for which `replace` gives others replaced.
-    fn finish(mut self, mut replace: impl FnMut(Instruction) -> Option<Vec<u32>>) -> Vec<u32> {
+    pub(super) fn finish(mut self, mut replace: impl FnMut(Instruction) -> Option<Vec<u32>>) -> Vec<u32> {
         let mut out = self.words[..HEADER_WORDS].to_vec();
         out[BOUND] = self.bound;
         for instruction in instructions(self.words) {
@@ -123,7 +123,7 @@ pub fn shorten(words: &[u32], excess: &[(ResourceBinding, u32)]) -> Vec<u32> {
         if let [ty, result, block, member] = *operands
             && let Some((_, count)) = excess.iter().find(|(slot, _)| slots.get(&block) == Some(slot))
         {
-            let (padded, count) = (editor.id(), editor.global(Op::Constant, ty, *count));
+            let (padded, count) = (editor.id(), editor.global(Op::Constant, ty, &[*count]));
             let length = encode(Op::ArrayLength, &[ty, padded, block, member]);
             replacements.insert(result, [length, encode(Op::ISub, &[ty, result, padded, count])].concat());
         }
@@ -140,8 +140,8 @@ pub fn add_probe(words: &[u32], entry: &str, slot: ResourceBinding) -> Vec<u32> 
         (editor.ty(Op::TypeVoid, &[]), editor.ty(Op::TypeBool, &[]), editor.ty(Op::TypeInt, &[32, 0]));
     let (signature, block) = (editor.ty(Op::TypeFunction, &[void]), editor.ty(Op::TypeStruct, &[word, word]));
     let [block_pointer, word_pointer] = [block, word].map(|ty| editor.ty(Op::TypePointer, &[storage, ty]));
-    let [zero, one] = [0, 1].map(|value| editor.global(Op::Constant, word, value));
-    let report = editor.global(Op::Variable, block_pointer, storage);
+    let [zero, one] = [0, 1].map(|value| editor.global(Op::Constant, word, &[value]));
+    let report = editor.global(Op::Variable, block_pointer, &[storage]);
     editor.decorations = [
         encode(Op::Decorate, &[block, Decoration::Block as u32]),
         encode(Op::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]),

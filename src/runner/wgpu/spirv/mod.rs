@@ -1,17 +1,17 @@
-//! SPIR-V: translated by naga where it can be, and otherwise passed to a Vulkan driver as it is.
+//! SPIR-V. A Vulkan driver gets it as it is, since naga's translation does not always keep its meaning.
 
+mod constants;
 mod edit;
 mod reflect;
-
-use std::panic;
+mod translate;
 
 use naga::valid::Capabilities;
-use spirq::spirv::{Capability, MemorySemantics, Op, Scope};
+use spirq::spirv::{Capability, Op};
 
 pub use edit::{add_probe, renumber_bindings, shorten};
 pub use reflect::Passthrough;
 
-use super::source::{SourceMap, causes};
+use super::source::SourceMap;
 use crate::finding_kind::FindingKind;
 use crate::runner::Fault;
 
@@ -24,6 +24,10 @@ struct Instruction<'a>(&'a [u32]);
 impl<'a> Instruction<'a> {
     fn is(self, op: Op) -> bool {
         self.0[0] & 0xffff == op as u32
+    }
+
+    fn op(self) -> Option<Op> {
+        Op::from_u32(self.0[0] & 0xffff)
     }
 
     fn operands(self, op: Op) -> Option<&'a [u32]> {
@@ -63,36 +67,6 @@ pub fn words(map: &SourceMap, bytes: &[u8]) -> Result<Vec<u32>, Fault> {
         _ => return Ok(words),
     };
     Err(Fault::new(FindingKind::Compile, format!("{} {problem}", map.path.display())))
-}
-
-/// The module in naga's IR, or why naga cannot read it.
-pub fn translate(words: &[u32]) -> Result<naga::Module, String> {
-    // naga would take the size from `LocalSize`, which such a constant overrules.
-    let is_variable = |id| all(words, Op::SpecConstantComposite).any(|operands| operands.get(1) == Some(&id));
-    if reflect::workgroup_size_constant(words).is_some_and(is_variable) {
-        return Err("its workgroup size is a specialization constant".into());
-    }
-    if all(words, Op::ControlBarrier).any(|operands| !naga_keeps_scope(words, operands)) {
-        return Err("it has a subgroup barrier".into());
-    }
-    let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-    match panic::catch_unwind(|| naga::front::spv::Frontend::new(words.iter().copied(), &options).parse()) {
-        Ok(parsed) => parsed.map_err(|error| causes(&error)),
-        Err(_) => Err("its SPIR-V reader gave up".into()),
-    }
-}
-
-/// naga drops a barrier's scope, and later guesses it from whether the barrier orders subgroup memory.
-fn naga_keeps_scope(words: &[u32], barrier: &[u32]) -> bool {
-    let value = |operand: usize| {
-        let id = barrier.get(operand)?;
-        all(words, Op::Constant).find(|constant| constant.get(1) == Some(id))?.get(2).copied()
-    };
-    let guessed = match value(2) {
-        Some(semantics) if semantics & MemorySemantics::SUBGROUP_MEMORY.bits() != 0 => Scope::Subgroup,
-        _ => Scope::Workgroup,
-    };
-    value(0) == Some(guessed as u32)
 }
 
 pub fn has_loop(words: &[u32]) -> bool {

@@ -1,4 +1,4 @@
-//! Finds the interface of SPIR-V that naga cannot read.
+//! Finds the interface of SPIR-V, and specialises it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{self, AssertUnwindSafe};
@@ -14,9 +14,11 @@ use spirq::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Stora
 use spirq::ty::{self, AccessType, MatrixAxisOrder, ScalarType};
 
 use super::super::interface::{self, Constant, Member, Scalar, Space, Type, Variable};
-use super::super::kernel::choose_entry;
+use super::super::kernel::{Form, choose_entry, keep_entry};
 use super::super::shader::{Code, Shader};
 use super::super::source::{Language, SourceMap};
+use super::constants::fold;
+use super::translate::translate;
 use super::{HEADER_WORDS, all, edit, instructions};
 use crate::array::Dtype;
 use crate::finding_kind::FindingKind;
@@ -28,8 +30,6 @@ pub struct Passthrough {
     words: Vec<u32>,
     entry: String,
     function: u32,
-    /// Why naga cannot read it.
-    reason: String,
 }
 
 /// The compute entry points: each one's function and name.
@@ -50,7 +50,7 @@ pub fn decorated(words: &[u32], decoration: Decoration) -> impl Iterator<Item = 
     })
 }
 
-pub fn workgroup_size_constant(words: &[u32]) -> Option<u32> {
+fn workgroup_size_constant(words: &[u32]) -> Option<u32> {
     decorated(words, Decoration::BuiltIn)
         .find(|(_, value)| *value == BuiltIn::WorkgroupSize as u32)
         .map(|(id, _)| id)
@@ -80,16 +80,16 @@ fn unreadable(map: &SourceMap, problem: &str) -> Fault {
 }
 
 impl Passthrough {
-    pub fn new(map: &SourceMap, words: Vec<u32>, entry: Option<&str>, reason: String) -> Result<Self, Fault> {
+    pub fn new(map: &SourceMap, words: Vec<u32>, entry: Option<&str>) -> Result<Self, Fault> {
         let mut entries = entry_points(&words);
         let index = choose_entry(map, &entries.iter().map(|(_, name)| name.as_str()).collect_vec(), entry)?;
         let (function, entry) = entries.swap_remove(index);
-        let (declared, constants) = with_globals(map, &words, |globals| {
+        let (declared, constants) = with_globals(map, &fold(&words), |globals| {
             let variables = globals.var_reg.iter().map(|(id, _)| *id).sorted();
             let variables = variables.filter_map(|id| variable(map, globals, id, false)?.ok());
             Ok((variables.flat_map(|variable| variable.names).collect(), constants(globals)))
         })?;
-        Ok(Self { declared, constants, words, entry, function, reason })
+        Ok(Self { declared, constants, words, entry, function })
     }
 
     /// wgpu ignores the constants of a passthrough pipeline, so their values are written into the code.
@@ -97,18 +97,20 @@ impl Passthrough {
         &self,
         map: &Arc<SourceMap>,
         given: Vec<(&Constant, u64)>,
+        form: Form,
     ) -> Result<Arc<Shader>, Fault> {
         let values =
             given.iter().filter_map(|(constant, bits)| Some((constant.key.parse().ok()?, *bits))).collect();
         let words = edit::set_constants(&self.words, &values);
+        let folded = fold(&words);
         let used = reachable_ids(&words, self.function);
         // Types do not say what is atomic here, so any word may be.
         let atomic = [Op::AtomicCompareExchange, Op::AtomicExchange]
             .iter()
             .any(|op| all(&words, *op).next().is_some());
-        let (variables, workgroup_size, workgroup_bytes) = with_globals(map, &words, |globals| {
+        let (variables, workgroup_size, workgroup_bytes) = with_globals(map, &folded, |globals| {
             let variables = used.iter().filter_map(|id| variable(map, globals, *id, atomic)).try_collect()?;
-            let size = workgroup_size(&words, globals, self.function);
+            let size = workgroup_size(&folded, globals, self.function);
             let size = size.filter(|size| !size.contains(&0));
             let shared = used.iter().filter_map(|id| globals.var_reg.get(*id).ok());
             let shared = shared.filter(|variable| variable.store_cls == StorageClass::Workgroup);
@@ -121,7 +123,17 @@ impl Passthrough {
                 bytes.sum(),
             ))
         })?;
-        let code = Code::Passthrough { words, workgroup_bytes, reason: self.reason.clone() };
+        let translated = (form == Form::Naga).then(|| {
+            let module = translate(&folded, workgroup_size)?;
+            let kept = keep_entry(map, module, Some(&self.entry));
+            kept.and_then(|(module, _)| Shader::from_module(map, module)).map_err(|fault| fault.message)
+        });
+        let reason = match translated {
+            Some(Ok(shader)) => return Ok(shader),
+            Some(Err(reason)) => reason,
+            None => String::new(),
+        };
+        let code = Code::Passthrough { words, workgroup_bytes, reason };
         Ok(Shader::new(map, code, self.entry.clone(), workgroup_size, variables))
     }
 }

@@ -1,5 +1,5 @@
 #version 450
-// naga cannot read this one. To rebuild: glslangValidator -V tally.comp -o tally.spv
+// naga cannot read `uaddCarry`. To rebuild: glslangValidator -V tally.comp -o tally.spv
 layout(local_size_x_id = 0) in;
 layout(constant_id = 0) const uint width = 1;
 layout(constant_id = 1) const int half_step = 1;
@@ -10,7 +10,7 @@ layout(push_constant) uniform Settings { uint rounds; };
 const int step = 2 * half_step;
 
 void main() {
-    uint i = gl_GlobalInvocationID.x;
+    uint carry, i = uaddCarry(gl_GlobalInvocationID.x, 0u, carry);
     totals.count = x.length();
     totals.group = gl_WorkGroupSize.x;
     if (i >= x.length()) return;

@@ -49,10 +49,11 @@ pub struct Builder<'a> {
     pub info: &'a FunctionInfo,
     /// The span of the statement that is being rebuilt.
     pub statement_span: Span,
+    /// The innermost block, as far as it is built.
+    pub block: Block,
     target: &'a mut Module,
     new: Function,
     rebuilt: Vec<Option<Value>>,
-    block: Block,
     error: Option<RewriteError>,
 }
 
@@ -253,8 +254,12 @@ impl<'a> Builder<'a> {
 
     /// A pointer to a new variable.
     pub fn variable(&mut self, ty: Handle<Type>) -> Value {
+        self.variable_at(ty, Span::UNDEFINED)
+    }
+
+    pub fn variable_at(&mut self, ty: Handle<Type>, span: Span) -> Value {
         let variable = LocalVariable { name: None, ty, init: None };
-        let variable = self.new.local_variables.append(variable, Span::UNDEFINED);
+        let variable = self.new.local_variables.append(variable, span);
         self.add(Expression::LocalVariable(variable))
     }
 
