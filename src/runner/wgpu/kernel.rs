@@ -29,6 +29,9 @@ pub struct KernelFiles {
     entry: Option<String>,
 }
 
+/// The value of each of a kernel's constants, where a parameter gives one.
+type ConstantBits = Vec<Option<u64>>;
+
 /// One entry point of a kernel, before its overrides have values.
 pub struct Loaded {
     pub map: Arc<SourceMap>,
@@ -37,7 +40,7 @@ pub struct Loaded {
     /// The overrides that the entry point uses.
     pub constants: Vec<Constant>,
     parsed: Parsed,
-    shaders: Cache<(Vec<Option<u64>>, Form), Result<Arc<Shader>, Fault>>,
+    shaders: Cache<(ConstantBits, Form), Result<Arc<Shader>, Fault>>,
 }
 
 #[allow(clippy::large_enum_variant)]
