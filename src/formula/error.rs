@@ -34,3 +34,11 @@ pub fn unknown<S: AsRef<str>>(
     error.help = Some(error.help.into_iter().chain([USE_GENERATOR.to_owned()]).join(" Otherwise, "));
     error
 }
+
+/// For an expression that stands alone before the end, which Python would evaluate and forget.
+pub fn unused_value() -> Diagnostic {
+    Diagnostic::new("the value of this expression is never used").help(
+        "only a formula's last expression is its value: join conditions with `&`, as in `(a) & (b)`; wrap \
+         an expression of several lines in parentheses; or assign this one to a name",
+    )
+}

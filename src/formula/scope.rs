@@ -97,7 +97,7 @@ impl Scope {
         let (before, mut scalars) = (self.bindings.clone(), Params::new());
         let draws = Draws::new(Stream { seed, name: "setup" }, None);
         let mut interpreter = Interpreter::new(&setup.0, &before, Some(draws));
-        interpreter.run()?;
+        interpreter.perform()?;
         for (name, value) in interpreter.into_variables() {
             if setup.assigned_names().iter().any(|assigned| assigned == name) {
                 scalars.extend(value.to_param().map(|param| (name.to_owned(), param)));

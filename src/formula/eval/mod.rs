@@ -9,7 +9,7 @@ use ruff_text_size::TextRange;
 
 pub use self::operator::{binary, compare, unary};
 use super::engine::Copies;
-use super::error::{Result, fail, unknown, unsupported};
+use super::error::{Result, fail, unknown, unsupported, unused_value};
 use super::functions::{self, Draws};
 use super::scope::Bindings;
 use super::syntax::Program;
@@ -48,6 +48,14 @@ impl<'a> Interpreter<'a> {
         match self.block(&self.program.statements)? {
             Flow::Next(value) => Ok(value),
             Flow::Break | Flow::Continue => Ok(None),
+        }
+    }
+
+    /// For statements that give no value, such as those of `setup`.
+    pub fn perform(&mut self) -> Result<()> {
+        match (self.run()?, self.program.statements.last()) {
+            (Some(value), Some(last)) => self.at(last.range, discard(&value)),
+            _ => Ok(()),
         }
     }
 
@@ -102,6 +110,7 @@ impl<'a> Interpreter<'a> {
     fn statement(&mut self, action: &Action) -> Result<Flow> {
         match action {
             Action::Evaluate(expression) => return Ok(Flow::Next(Some(self.evaluate(expression)?))),
+            Action::Perform(expression) => discard(&self.evaluate(expression)?)?,
             Action::Break => return Ok(Flow::Break),
             Action::Continue => return Ok(Flow::Continue),
             Action::Assign(targets, value) => {
@@ -221,6 +230,15 @@ impl<'a> Interpreter<'a> {
             }
             Target::Unpack(_) => Err(unsupported("updating several targets at once")),
         }
+    }
+}
+
+/// Every function that has an effect gives `None`, so any other result would be lost.
+fn discard(value: &Value) -> Result<()> {
+    match value {
+        Value::None | Value::Text(_) | Value::Ellipsis => Ok(()),
+        Value::List(items) => items.values.iter().try_for_each(discard),
+        _ => Err(unused_value()),
     }
 }
 

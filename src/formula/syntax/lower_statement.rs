@@ -7,30 +7,41 @@ use super::lower::{Lowering, operator};
 use super::names::Names;
 use super::tree::{Action, Expression, Kind, Length, Statement, Target};
 use crate::diagnostic::Diagnostic;
-use crate::formula::error::Result;
+use crate::formula::error::{Result, unused_value};
 use crate::formula::functions;
 
+/// Whether a call has an effect is known only when it runs, so the interpreter checks these again.
+fn may_stand_alone(expression: &Expr) -> bool {
+    let is_remark = matches!(expression, Expr::StringLiteral(_) | Expr::EllipsisLiteral(_));
+    is_remark || matches!(expression, Expr::Call(_) | Expr::If(_) | Expr::ListComp(_))
+}
+
 impl Lowering<'_> {
-    pub fn block(&mut self, block: &[Stmt]) -> Result<Vec<Statement>> {
+    /// `is_last` says that nothing runs after the block, so that it may give the formula's value.
+    pub fn block(&mut self, block: &[Stmt], is_last: bool) -> Result<Vec<Statement>> {
         let mut statements = Vec::new();
-        for statement in block {
-            let range = statement.range();
+        for (index, statement) in block.iter().enumerate() {
+            let (range, is_last) = (statement.range(), is_last && index + 1 == block.len());
             let actions = match statement {
                 Stmt::Pass(_) => Vec::new(),
                 Stmt::Import(import) => self.imports(None, &import.names)?,
                 Stmt::ImportFrom(import) => {
                     self.imports(Some(import.module.as_deref().unwrap_or(".")), &import.names)?
                 }
-                _ => vec![self.nested(1, range, |this| this.action(statement))?],
+                _ => vec![self.nested(1, range, |this| this.action(statement, is_last))?],
             };
             statements.extend(actions.into_iter().map(|action| Statement { action, range }));
         }
         Ok(statements)
     }
 
-    fn action(&mut self, statement: &Stmt) -> Result<Action> {
+    fn action(&mut self, statement: &Stmt, is_last: bool) -> Result<Action> {
         match statement {
-            Stmt::Expr(statement) => self.expression(&statement.value).map(Action::Evaluate),
+            Stmt::Expr(statement) if is_last => self.expression(&statement.value).map(Action::Evaluate),
+            Stmt::Expr(statement) => match self.expression(&statement.value)? {
+                expression if may_stand_alone(&statement.value) => Ok(Action::Perform(expression)),
+                _ => Err(self.text.place(unused_value(), statement.range)),
+            },
             Stmt::Assign(assign) => self.assignment(&assign.targets, &assign.value),
             Stmt::AnnAssign(ast::StmtAnnAssign { target, value: Some(value), .. }) => {
                 self.assignment(std::slice::from_ref(target), value)
@@ -43,7 +54,7 @@ impl Lowering<'_> {
                 let target = self.target(&update.target, Names::assign)?;
                 Ok(Action::Update(target, operator(update.op), value))
             }
-            Stmt::If(choice) => self.choice(choice),
+            Stmt::If(choice) => self.choice(choice, is_last),
             Stmt::For(each) if each.orelse.is_empty() && !each.is_async => {
                 let varying_reads = self.names.varying_reads;
                 let (source, entered) = (self.expression(&each.iter)?, self.names.enter_branch());
@@ -103,12 +114,12 @@ impl Lowering<'_> {
         }
     }
 
-    fn choice(&mut self, choice: &ast::StmtIf) -> Result<Action> {
+    fn choice(&mut self, choice: &ast::StmtIf, is_last: bool) -> Result<Action> {
         let others = choice.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body));
         let (mut branches, mut in_all) = (Vec::new(), None::<Vec<usize>>);
         for (test, body) in [(Some(&*choice.test), &choice.body)].into_iter().chain(others) {
             let entered = self.names.enter_branch();
-            branches.push((self.optional(test)?, self.block(body)?));
+            branches.push((self.optional(test)?, self.block(body, is_last)?));
             let mut assigned = self.names.leave_branch(entered);
             assigned.retain(|slot| in_all.as_ref().is_none_or(|earlier| earlier.contains(slot)));
             in_all = Some(assigned);
@@ -121,7 +132,7 @@ impl Lowering<'_> {
 
     fn loop_body(&mut self, body: &[Stmt], entered: usize) -> Result<(Vec<Statement>, bool)> {
         self.loops.push(false);
-        let body = self.block(body)?;
+        let body = self.block(body, false)?;
         self.names.leave_branch(entered);
         Ok((body, self.loops.pop() == Some(true)))
     }

@@ -91,7 +91,7 @@ impl Program {
             body => body,
         };
         let mut lowering = Lowering::new(&text);
-        let statements = lowering.block(body)?;
+        let statements = lowering.block(body, true)?;
         let names = lowering.names;
         let (free_names, free_ranges) = names.free();
 

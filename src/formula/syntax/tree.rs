@@ -83,7 +83,10 @@ pub struct Statement {
 }
 
 pub enum Action {
+    /// An expression that ends the formula, and so is its value.
     Evaluate(Expression),
+    /// Any other expression, which must be there for its effect.
+    Perform(Expression),
     Assign(Vec<Target>, Expression),
     Update(Target, Operator, Expression),
     /// Each test and its block. `else` has no test.

@@ -57,6 +57,22 @@ fn common_slips_are_explained() {
 }
 
 #[test]
+fn a_value_that_is_never_used_is_refused() {
+    let unused = |formula, place| refused(&[(formula, &["never used", "parentheses", "`&`", place])]);
+    unused("\narange(3) * 2\n+ 1", "case.toml:6:1");
+    unused("t = arange(3)\nt[0] == 1\nt", "case.toml:6:1");
+    unused("t = arange(3)\nnp.sort(t)\nt", "case.toml:6:1");
+    unused("t = arange(3)\nt.fill\nt", "case.toml:6:1");
+    unused("t = arange(3)\nfor i in t:\n  t.clip(0, i)\nt", "case.toml:7:3");
+    unused("t = arange(3)\nwhile t[0]:\n  t - 1\nt", "case.toml:7:3");
+    unused("t = arange(3)\nif t[1]:\n  t * 2\nt", "case.toml:7:3");
+    let verify = "[buffers.x]\ndtype = 'i32'\nshape = [3]\nverify = \"\"\"\nactual.x > 0\nactual.x < 9\"\"\"";
+    for (top, place) in [(verify, "case.toml:5:1"), ("setup = \"\"\"n = 2\n+ 1\"\"\"", "case.toml:2:1")] {
+        project(top, &[("i32", "[3]", "1")]).run("gen").exits(2).says("never used").says(place);
+    }
+}
+
+#[test]
 fn values_that_an_integer_buffer_cannot_hold_are_refused() {
     refused(&[
         ("[1, 2, 2**31]", &["2147483648 at element 2", ".astype(int32)"]),

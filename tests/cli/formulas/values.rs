@@ -69,6 +69,12 @@ fn parameters_hide_bare_functions_and_name_dtypes() {
 }
 
 #[test]
+fn a_closing_if_gives_the_value_of_its_branch() {
+    let formula = "t = 2\nif t < 2:\n  5\nelif t < 3:\n  6\nelse:\n  7";
+    assert_eq!(golden::<i32>(&generated("", &[("i32", "[]", formula)]), 0), [6]);
+}
+
+#[test]
 fn pasted_python_works_indented_and_with_either_line_end() {
     let formula = "
         # The sums of squares.
