@@ -8,6 +8,7 @@ mod engine;
 mod error;
 mod eval;
 mod functions;
+mod items;
 mod limits;
 mod numpy;
 mod param;

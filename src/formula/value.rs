@@ -7,6 +7,7 @@ use num_complex::Complex64;
 use super::engine::Array;
 use super::error::{Result, fail};
 use super::functions::{Function, Module};
+use super::items::Items;
 use super::{Param, limits, numpy};
 use crate::array::{Class, Dtype};
 use crate::diagnostic::Diagnostic;
@@ -34,32 +35,11 @@ pub enum Value {
     Members(Rc<Vec<(String, Value)>>),
 }
 
-/// Lists and tuples never change, so they cannot hold themselves, and their depth and size are known.
-pub struct Items {
-    pub values: Vec<Value>,
-    depth: usize,
-    total: usize,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub struct Range {
     pub start: i128,
     pub step: i128,
     pub len: u64,
-}
-
-impl Items {
-    pub fn new(values: Vec<Value>) -> Result<Rc<Self>> {
-        let (mut depth, mut total) = (1, values.len());
-        for items in values.iter().filter_map(Value::as_items) {
-            (depth, total) = (depth.max(items.depth + 1), total + items.total);
-        }
-        limits::check_items(total)?;
-        if depth > limits::NESTING {
-            fail!("lists and tuples are nested past the limit of {}", limits::NESTING);
-        }
-        Ok(Rc::new(Self { values, depth, total }))
-    }
 }
 
 impl Range {
@@ -93,11 +73,11 @@ impl From<&Param> for Value {
 
 impl Value {
     pub fn tuple(values: impl IntoIterator<Item = impl Into<Self>>) -> Result<Self> {
-        Items::new(values.into_iter().map(Into::into).collect()).map(Self::Tuple)
+        Items::new(values.into_iter().map(Into::into).collect(), false).map(Self::Tuple)
     }
 
     pub fn list(values: Vec<Self>) -> Result<Self> {
-        Items::new(values).map(Self::List)
+        Items::new(values, false).map(Self::List)
     }
 
     pub fn members<'a>(members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
@@ -150,6 +130,10 @@ impl Value {
             Self::Tuple(items) | Self::List(items) => Some(items),
             _ => None,
         }
+    }
+
+    pub fn is_generator(&self) -> bool {
+        self.as_items().is_some_and(|items| items.is_generated)
     }
 
     /// Whether it is a Python number, whose type gives way to that of an array.

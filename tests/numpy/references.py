@@ -1,6 +1,7 @@
 """What a formula's names mean in real NumPy, with plain versions of the functions that NumPy lacks."""
 
 import builtins
+import inspect
 import itertools
 import math
 
@@ -95,9 +96,10 @@ def block_store(surfaces, block, x, y, width):
     return out
 
 
-def python_for_scalars(name):
+def python_or_numpy(name):
     def apply(*values, **keywords):
-        is_python = len(values) > 1 and all(np.ndim(value) == 0 for value in values)
+        compares = name in ("max", "min") and len(values) > 1 and all(np.ndim(value) == 0 for value in values)
+        is_python = compares or "start" in keywords or inspect.isgenerator(values[0])
         return getattr(builtins if is_python else np, name)(*values, **keywords)
 
     return apply
@@ -120,9 +122,8 @@ def names():
         "linalg": np.linalg,
         "finfo": ml_dtypes.finfo,
         "iinfo": ml_dtypes.iinfo,
-        "max": python_for_scalars("max"),
-        "min": python_for_scalars("min"),
-        "round": lambda a, *rest: round(a) if type(a) in (int, float) and not rest else np.round(a, *rest),
+        **{name: python_or_numpy(name) for name in ["sum", "max", "min", "any", "all"]},
+        "round": lambda a, *rest: (round if type(a) in (int, float) else np.round)(a, *rest),
         "view": lambda a, dtype: a.view(dtype),
         "ceil_div": lambda a, b: a // b + (a % b != 0),
         "erf": through_float64(math.erf),

@@ -5,6 +5,7 @@ use ruff_text_size::TextRange;
 use super::{Interpreter, attribute, operator};
 use crate::formula::error::{Result, fail};
 use crate::formula::functions::{self, Args, Function};
+use crate::formula::items::Items;
 use crate::formula::limits;
 use crate::formula::syntax::tree::{Arguments, Clause, Comparison, Expression, Kind, Length, Name, Step};
 use crate::formula::value::Value;
@@ -42,10 +43,10 @@ impl Interpreter<'_> {
                 let chosen = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
                 self.evaluate(chosen)
             }
-            Kind::Comprehension(element, clauses) => {
+            Kind::Comprehension { element, clauses, is_generator } => {
                 let mut values = Vec::new();
                 self.comprehend(element, clauses, &mut values)?;
-                Value::list(values)
+                Items::new(values, *is_generator).map(Value::List)
             }
             _ => fail!("`*` can only spread values into a call, a tuple or a list"),
         }

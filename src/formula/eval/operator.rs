@@ -63,9 +63,15 @@ fn repeat(sequence: &Value, times: &Value) -> Result<Value> {
     }
 }
 
-/// `a += b` and its kin: an array is changed, so that its views see the result, and anything else is
-/// replaced.
-pub fn in_place(operator: Operator, a: Value, b: &Value) -> Result<Value> {
+/// `a += b` and its kin: an array is changed, so that its views see the result; a list grows where it lies;
+/// and anything else is replaced.
+pub fn in_place(operator: Operator, mut a: Value, b: &Value) -> Result<Value> {
+    if let Value::List(items) = &mut a {
+        let items = Rc::get_mut(items).ok_or_else(|| unsupported("changing a list that has two names"))?;
+        if operator == Operator::Elementwise(Binary::Add) && !matches!(b, Value::Array(_)) {
+            return items.extend(b.elements()?).map(|()| a);
+        }
+    }
     match &a {
         Value::Array(array) if array.rank() > 0 || !array.read_only && !array.is_complex() => {
             let result = binary(operator, &a, b)?.array()?;
@@ -76,12 +82,6 @@ pub fn in_place(operator: Operator, a: Value, b: &Value) -> Result<Value> {
                 );
             }
             array.assign(&result.cast(array.dtype)?).map(|()| a.clone())
-        }
-        Value::List(items) if Rc::strong_count(items) > 1 => {
-            Err(unsupported("changing a list that has two names"))
-        }
-        Value::List(_) if operator == Operator::Elementwise(Binary::Add) && !matches!(b, Value::Array(_)) => {
-            binary(operator, &a, &Value::list(b.elements()?)?)
         }
         _ => binary(operator, &a, b),
     }

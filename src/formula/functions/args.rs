@@ -24,7 +24,7 @@ impl Parameters {
         Self {
             names: entries()
                 .filter(|&entry| entry != "*")
-                .map(|entry| (name(entry), !entry.contains('=')))
+                .map(|entry| (name(entry), !entry.contains(['=', '*'])))
                 .collect(),
             positional: entries().take_while(|entry| !entry.starts_with('*')).count(),
             collects: entries().any(|entry| entry.starts_with('*') && entry != "*"),

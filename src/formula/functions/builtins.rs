@@ -2,14 +2,16 @@
 
 use num_complex::Complex64;
 
-use super::{Args, elementwise, lookup, table, value};
-use crate::diagnostic::Diagnostic;
+use super::{Args, elementwise, iterables, table, value};
 use crate::formula::engine::{Kernel, kernels as k};
 use crate::formula::error::{Result, fail};
 use crate::formula::numpy::{Binary, Unary};
-use crate::formula::syntax::tree::{Comparison, Operator};
+use crate::formula::syntax::tree::Operator;
 use crate::formula::value::{Range, Value};
 use crate::formula::{eval, limits};
+
+/// Rounding to this many decimal places changes no float.
+const MOST_DECIMALS: i64 = 330;
 
 table!(
     FUNCTIONS,
@@ -52,23 +54,31 @@ table!(
                 x => Unary::Absolute.apply(&x.array()?).map(Value::Array),
             }
         }),
+        value("builtins.round(a, decimals=None)", "Python's for a Python number, else NumPy's.", round),
         value(
-            "builtins.round(a, decimals=None)",
-            "A Python integer for a Python number alone, else NumPy's.",
-            |args| match args.value("a") {
-                a if a.is_weak() && args.get("decimals").is_none() => whole_of(a, f64::round_ties_even),
-                a => elementwise::round(&a.array()?, args.or("decimals", 0, Value::index)?).map(Value::Array),
-            }
+            "builtins.sum(a, *others, axis=None, dtype=None, keepdims=False, initial=None, start=0)",
+            "Python's for a generator or with `start`, else NumPy's. A list of arrays needs `axis`.",
+            iterables::sum
         ),
         value(
             "builtins.max(*values, axis=None, keepdims=False, initial=None)",
-            "The largest of several scalars, else NumPy's.",
-            |args| extreme(args, "max", Binary::Greater)
+            "Python's for several scalars or a generator, else NumPy's.",
+            |args| iterables::extreme(args, "max", Binary::Greater)
         ),
         value(
             "builtins.min(*values, axis=None, keepdims=False, initial=None)",
-            "The smallest of several scalars, else NumPy's.",
-            |args| extreme(args, "min", Binary::Less)
+            "Python's for several scalars or a generator, else NumPy's.",
+            |args| iterables::extreme(args, "min", Binary::Less)
+        ),
+        value(
+            "builtins.any(a, axis=None, *, keepdims=False)",
+            "Python's for a generator, else NumPy's.",
+            |args| { iterables::truth(args, Binary::LogicalOr) }
+        ),
+        value(
+            "builtins.all(a, axis=None, *, keepdims=False)",
+            "Python's for a generator, else NumPy's.",
+            |args| { iterables::truth(args, Binary::LogicalAnd) }
         ),
         value("builtins.pow(base, exp)", "`base ** exp`.", |args| arithmetic(
             Binary::Power,
@@ -136,7 +146,7 @@ table!(
     ]
 );
 
-fn arithmetic(operation: Binary, a: &Value, b: &Value) -> Result<Value> {
+pub(super) fn arithmetic(operation: Binary, a: &Value, b: &Value) -> Result<Value> {
     eval::binary(Operator::Elementwise(operation), a, b)
 }
 
@@ -149,6 +159,21 @@ pub(super) fn range(start: i128, stop: i128, step: i128) -> Result<Range> {
     let len = (((stop - start) * step.signum()).max(0) as u128).div_ceil(step.unsigned_abs());
     limits::check_range(len)?;
     Ok(Range { start, step, len: len as u64 })
+}
+
+fn round(args: &Args) -> Result<Value> {
+    match (args.value("a"), args.optional("decimals", Value::index)?) {
+        (a, None) if a.is_weak() => whole_of(a, f64::round_ties_even),
+        // Python rounds the exact value, as printing does, where NumPy scales it first.
+        (&Value::Float(a), Some(decimals @ 0..)) => {
+            let printed = format!("{a:.*}", decimals.min(MOST_DECIMALS) as usize);
+            Ok(Value::Float(printed.parse().unwrap_or(a)))
+        }
+        (a, decimals) => {
+            let rounded = Value::Array(elementwise::round(&a.array()?, decimals.unwrap_or(0))?);
+            if a.is_weak() { rounded.item() } else { Ok(rounded) }
+        }
+    }
 }
 
 fn whole(args: &Args, round: fn(f64) -> f64) -> Result<Value> {
@@ -175,36 +200,6 @@ fn math(args: &Args, kernel: Kernel) -> Result<Value> {
         }
         _ => fail!("this function has no finite value at {x:?}"),
     }
-}
-
-fn extreme(args: &Args, name: &str, beats: Binary) -> Result<Value> {
-    let values = args.value("values").elements()?;
-    let keywords =
-        ["axis", "keepdims", "initial"].into_iter().filter_map(|name| Some((name, args.given(name)?)));
-    if let [first, others @ ..] = &values[..]
-        && !others.is_empty()
-    {
-        if values.iter().all(Value::is_scalar) && keywords.clone().count() == 0 {
-            let better = |best: &'_ Value, other: &'_ Value| {
-                eval::compare(Comparison::Order(beats), other, best)?.truth()
-            };
-            return others
-                .iter()
-                .try_fold(first, |best, other| Ok(if better(best, other)? { other } else { best }))
-                .cloned();
-        }
-        // NumPy would take `max(x, 0)` of a vector as a reduction, which is never what was meant.
-        let is_axis = others[0].one_or_many(Value::index).is_ok() && !matches!(others[0], Value::Array(_));
-        if first.array()?.rank() < 2 || !is_axis {
-            return Err(Diagnostic::new(format_args!("`{name}` compares scalars, or reduces one array"))
-                .help(format!(
-                    "write `{name}imum(a, b)` for each element, or `{name}(a, axis=…)` to reduce"
-                )));
-        }
-    }
-    let mut reduction = Args::new(lookup::find("", name).expect("NumPy has it too"), values)?;
-    keywords.into_iter().try_for_each(|(name, value)| reduction.add_keyword(name, value.clone()))?;
-    reduction.call(None)
 }
 
 fn zip(sequences: &[Value]) -> Result<Value> {

@@ -6,6 +6,7 @@ mod counting;
 mod edge_values;
 mod einsum;
 mod elementwise;
+mod iterables;
 mod joining;
 mod layers;
 mod linear;

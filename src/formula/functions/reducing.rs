@@ -3,6 +3,7 @@
 use super::elementwise::{IS_NAN, isclose};
 use super::{Args, array, table, value};
 use crate::array::{Class, Dtype};
+use crate::diagnostic::Diagnostic;
 use crate::formula::engine::{Array, View, kernels as k};
 use crate::formula::error::{Result, unsupported};
 use crate::formula::numpy::Binary::{self, *};
@@ -155,6 +156,11 @@ fn finish(args: &Args, result: Array, axes: &[usize]) -> Result<Array> {
 }
 
 fn over_axes(args: &Args, reduce: impl Fn(&Array, &[usize]) -> Result<Array>) -> Result<Array> {
+    if args.value("a").is_generator() {
+        return Err(Diagnostic::new("NumPy's reductions cannot take a generator").help(
+            "put it in `[…]`, or use Python's `sum`, `max`, `min`, `any`, `all` (without `np.`) or `math.prod`",
+        ));
+    }
     let a = args.array("a")?;
     let axes = args.axes(a.rank())?;
     finish(args, reduce(&a, &axes)?, &axes)

@@ -116,8 +116,8 @@ impl<'a> Lowering<'a> {
             Expr::Tuple(tuple) => self.all(&tuple.elts).map(Kind::Tuple),
             Expr::List(list) => self.all(&list.elts).map(Kind::List),
             Expr::Starred(starred) => self.boxed(&starred.value).map(Kind::Starred),
-            Expr::ListComp(list) => self.comprehension(&list.elt, &list.generators),
-            Expr::Generator(list) => self.comprehension(&list.elt, &list.generators),
+            Expr::ListComp(list) => self.comprehension(&list.elt, &list.generators, false),
+            Expr::Generator(list) => self.comprehension(&list.elt, &list.generators, true),
             Expr::UnaryOp(unary) => self.boxed(&unary.operand).map(|operand| match unary.op {
                 UnaryOp::Not => Kind::Not(operand),
                 UnaryOp::Invert => Kind::Unary(Unary::Invert, operand),
@@ -209,7 +209,12 @@ impl<'a> Lowering<'a> {
         Ok(Arguments { positional, keywords })
     }
 
-    fn comprehension(&mut self, element: &Expr, generators: &[ast::Comprehension]) -> Result<Kind> {
+    fn comprehension(
+        &mut self,
+        element: &Expr,
+        generators: &[ast::Comprehension],
+        is_generator: bool,
+    ) -> Result<Kind> {
         self.nested(generators.len(), element.range(), |this| {
             let (hidden, mut clauses) = (this.names.hidden_len(), Vec::new());
             for generator in generators {
@@ -219,7 +224,7 @@ impl<'a> Lowering<'a> {
             }
             let element = this.boxed(element)?;
             this.names.reveal(hidden);
-            Ok(Kind::Comprehension(element, clauses))
+            Ok(Kind::Comprehension { element, clauses, is_generator })
         })
     }
 }

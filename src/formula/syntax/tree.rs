@@ -18,7 +18,11 @@ pub enum Kind {
     List(Vec<Expression>),
     /// `*values`, in a call, a tuple or a list.
     Starred(Box<Expression>),
-    Comprehension(Box<Expression>, Vec<Clause>),
+    Comprehension {
+        element: Box<Expression>,
+        clauses: Vec<Clause>,
+        is_generator: bool,
+    },
     Slice(Box<[Option<Expression>; 3]>),
     Unary(Unary, Box<Expression>),
     Not(Box<Expression>),

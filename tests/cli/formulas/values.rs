@@ -117,6 +117,13 @@ fn long_chains_and_loops_neither_overflow_nor_pile_up_work() {
 }
 
 #[test]
+fn a_list_grows_without_being_copied() {
+    // Copying it on each turn would take many minutes.
+    let formula = "t = []\nfor i in range(300000):\n    t += [i]\nt";
+    assert_eq!(golden::<i32>(&generated("", &[("i32", "[300000]", formula)]), 0), Vec::from_iter(0..300_000));
+}
+
+#[test]
 fn bytes_do_not_depend_on_the_thread_count() {
     let top = "setup = 'x = normal(0, 1, (300, 500))'";
     let sandbox = project(
