@@ -222,7 +222,7 @@ impl Value {
     pub fn dtype(&self) -> Result<Dtype> {
         match self {
             Self::Dtype(dtype) => Ok(*dtype),
-            Self::Text(name) => name.parse().map_err(Diagnostic::new),
+            Self::Text(name) => numpy::named_dtype(name),
             Self::Function(function) => match function.name() {
                 "bool" => Ok(Dtype::Bool),
                 "int" => Ok(Dtype::I64),

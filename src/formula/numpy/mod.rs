@@ -8,6 +8,7 @@ mod float_format;
 mod index;
 mod product;
 mod promote;
+mod type_code;
 mod unary;
 
 pub use binary::{Binary, select};
@@ -18,4 +19,5 @@ pub use float_format::{FloatFormat, round_down};
 pub use index::{compress, get, nonzero, position, set, slice_range, update_at};
 pub use product::{matmul, sums_fit_floats};
 pub use promote::{float_dtype, promote};
+pub use type_code::named_dtype;
 pub use unary::Unary;

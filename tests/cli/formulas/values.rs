@@ -69,6 +69,12 @@ fn parameters_hide_bare_functions_and_name_dtypes() {
 }
 
 #[test]
+fn sizes_in_dtype_strings_count_bits() {
+    let formula = "[int64(300).astype(name).item() for name in ('i4', 'u4', 'i8', 'u8')]";
+    assert_eq!(golden::<i32>(&generated("", &[("i32", "[4]", formula)]), 0), [-4, 12, 44, 44]);
+}
+
+#[test]
 fn a_closing_if_gives_the_value_of_its_branch() {
     let formula = "t = 2\nif t < 2:\n  5\nelif t < 3:\n  6\nelse:\n  7";
     assert_eq!(golden::<i32>(&generated("", &[("i32", "[]", formula)]), 0), [6]);
