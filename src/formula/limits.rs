@@ -15,6 +15,8 @@ pub const WHILE_ITERATIONS: u64 = 1_000_000;
 pub const ITEMS: usize = 1 << 24;
 /// Elements of an array, which need not all be in memory at once.
 pub const ELEMENTS: u64 = 1 << 35;
+/// Operands of one `einsum`.
+pub const OPERANDS: usize = 64;
 /// Multiply-adds of one matrix product or convolution.
 pub const PRODUCTS: u64 = 1 << 43;
 

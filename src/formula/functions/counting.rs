@@ -106,7 +106,7 @@ fn packbits(args: &Args) -> Result<Array> {
     let bits = resized(a.move_axis(axis, last).cast(Dtype::Bool)?, bytes * 8)?;
     let placed =
         bits.reshape(&[&bits.shape()[..last], &[bytes, 8]].concat())?.with(ShiftLeft, &shifts(args)?)?;
-    Ok(without_axes(&reduced(&placed, Add, &[last + 1])?, &[last + 1])?.move_axis(last, axis))
+    without_axes(&reduced(&placed, Add, &[last + 1])?, &[last + 1])?.move_axis(last, axis).contiguous()
 }
 
 fn unpackbits(args: &Args) -> Result<Array> {
@@ -123,5 +123,7 @@ fn unpackbits(args: &Args) -> Result<Array> {
     let bits = shifted
         .with(And, &Array::scalar(Dtype::U8, 1))?
         .reshape(&[&rows.shape()[..last], &[len]].concat())?;
-    Ok(resized(bits, if count < 0 { len as i64 + count } else { count } as usize)?.move_axis(last, axis))
+    resized(bits, if count < 0 { len as i64 + count } else { count } as usize)?
+        .move_axis(last, axis)
+        .contiguous()
 }

@@ -6,8 +6,10 @@ use itertools::Itertools;
 
 use super::Args;
 use super::reducing::{reduced, without_axes};
+use crate::array::{Dtype, Layout};
 use crate::formula::engine::{Array, View};
 use crate::formula::error::{Result, fail};
+use crate::formula::limits;
 use crate::formula::numpy::{Binary, matmul, promote};
 use crate::formula::value::Value;
 
@@ -37,6 +39,8 @@ pub fn einsum(args: &Args) -> Result<Array> {
         subscripts.split_once("->").map_or((&*subscripts, None), |(inputs, output)| (inputs, Some(output)));
     if inputs.split(',').count() != operands.len() {
         fail!("the subscripts `{subscripts}` do not name {} operand(s)", operands.len());
+    } else if operands.len() > limits::OPERANDS {
+        fail!("{} operands are past the limit of {}", operands.len(), limits::OPERANDS);
     }
     let dtype = operands.iter().fold(operands[0].dtype, |dtype, operand| promote(dtype, operand.dtype));
     let (mut terms, mut sizes, mut mentions) = (Vec::new(), BTreeMap::new(), Vec::new());
@@ -68,15 +72,59 @@ pub fn einsum(args: &Args) -> Result<Array> {
             "the output of `{subscripts}` must have `...` if the inputs do, and only their letters, once each"
         );
     }
+    if let [only] = &terms[..]
+        && only.labels.len() == wanted.len()
+        && !wanted.is_empty()
+    {
+        // Where nothing is multiplied or summed, NumPy gives a view.
+        return Ok(only.arranged(&wanted));
+    }
     for term in &mut terms {
         term.array = term.array.broadcast(&term.labels.iter().map(|label| sizes[label]).collect_vec())?;
     }
-    let mut result = terms.remove(0);
-    for (index, term) in terms.iter().enumerate() {
-        let later = terms[index + 1..].iter().flat_map(|term| &term.labels);
-        result = result.contract(term, &later.chain(&wanted).copied().collect_vec())?;
+    let plan = Plan { sizes, wanted };
+    // The order shows in the rounding of floats, so they keep the written one wherever it is possible.
+    let keeps_order = !dtype.is_integer() && plan.fits_in_order(&terms, dtype);
+    while terms.len() > 1 {
+        let (first, second) = if keeps_order { (0, 1) } else { plan.smallest_pair(&terms) };
+        terms[first] = terms[first].contract(&terms[second], &plan.needed(&terms, &[first, second]))?;
+        terms.remove(second);
     }
-    result.keeping(&wanted)?.arranged(&wanted).cast(dtype)?.copy()
+    terms[0].keeping(&plan.wanted)?.arranged(&plan.wanted).cast(dtype)?.copy()
+}
+
+/// Chooses the order of the products from the shapes alone, so that it is the same on every machine.
+struct Plan {
+    sizes: BTreeMap<Label, usize>,
+    wanted: Vec<Label>,
+}
+
+impl Plan {
+    /// The labels that the output or a term other than the chosen ones has.
+    fn needed(&self, terms: &[Term], chosen: &[usize]) -> Vec<Label> {
+        let others = (0..terms.len()).filter(|index| !chosen.contains(index));
+        others.flat_map(|index| &terms[index].labels).chain(&self.wanted).copied().collect()
+    }
+
+    /// The number of elements in the product of the chosen terms.
+    fn count(&self, terms: &[Term], chosen: &[usize]) -> u64 {
+        let needed = self.needed(terms, chosen);
+        let labels = chosen.iter().flat_map(|&index| &terms[index].labels).unique();
+        labels
+            .filter(|label| needed.contains(label))
+            .fold(1, |count, label| count.saturating_mul(self.sizes[label] as u64))
+    }
+
+    fn fits_in_order(&self, terms: &[Term], dtype: Dtype) -> bool {
+        let most = Layout::MAX_BYTES / dtype.unpacked_size() as u64;
+        (2..terms.len()).all(|len| self.count(terms, &Vec::from_iter(0..len)) <= most)
+    }
+
+    /// The first of the pairs whose product is smallest.
+    fn smallest_pair(&self, terms: &[Term]) -> (usize, usize) {
+        let pairs = (0..terms.len()).tuple_combinations();
+        pairs.min_by_key(|&(first, second)| self.count(terms, &[first, second])).unwrap_or((0, 1))
+    }
 }
 
 impl Term {

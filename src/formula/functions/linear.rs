@@ -19,7 +19,8 @@ table!(
         }),
         array(
             "einsum(subscripts, *operands, optimize=False)",
-            "Sums of products in Einstein's notation, taken from left to right.",
+            "Sums of products in Einstein's notation. Floats go from left to right, unless that needs an \
+             array past the limit; then the smallest product goes first.",
             einsum::einsum
         ),
     ]

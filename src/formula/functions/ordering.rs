@@ -90,7 +90,7 @@ fn ranks(keys: &Array, axis: usize, count: usize) -> Result<Array> {
         let rows = keys.count() / len;
         ordering::rank_rows(words.shaped([rows, len]), ranks.shaped_mut([rows, count]));
     }
-    Ok(Array::stored(Dtype::I64, &shape, ranks).move_axis(last, axis))
+    Array::stored(Dtype::I64, &shape, ranks).move_axis(last, axis).contiguous()
 }
 
 fn sorted(a: &Array, axis: usize) -> Result<Array> {
@@ -106,7 +106,7 @@ fn sorted(a: &Array, axis: usize) -> Result<Array> {
         Class::Signed => Array::map(k::XOR, a.dtype, &[&keys, &Array::int(i64::MIN)]),
         _ => keys.cast(a.dtype),
     };
-    Ok(values?.move_axis(last, axis))
+    values?.move_axis(last, axis).contiguous()
 }
 
 /// Whether the caller asks for a stable sort.
