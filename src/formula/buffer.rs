@@ -51,7 +51,9 @@ pub fn contents(value: Value, dtype: Dtype, shape: &[usize]) -> Result<Tensor> {
 /// Python's integers go straight to the buffer's dtype, since a list of them may fit no other.
 fn to_array(value: Value, dtype: Dtype) -> Result<Array> {
     fn is_integers(value: &Value) -> bool {
-        value.as_items().map_or(matches!(value, Value::Int(_)), |items| items.values.iter().all(is_integers))
+        value.as_items().map_or(matches!(value, Value::Int(_) | Value::LargeInt(_)), |items| {
+            items.values.iter().all(is_integers)
+        })
     }
     match value.array() {
         Ok(array) if array.dtype.is_integer() || !is_integers(&value) => Ok(array),

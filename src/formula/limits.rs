@@ -2,6 +2,7 @@
 
 use super::error::{Result, fail};
 use crate::array::Layout;
+use crate::diagnostic::Diagnostic;
 
 /// Brackets, blocks and operands within each other.
 pub const NESTING: usize = 100;
@@ -15,6 +16,8 @@ pub const WHILE_ITERATIONS: u64 = 1_000_000;
 pub const ITEMS: usize = 1 << 24;
 /// Elements of an array, which need not all be in memory at once.
 pub const ELEMENTS: u64 = 1 << 35;
+/// Bits in the magnitude of a Python integer.
+pub const INTEGER_BITS: u64 = 4096;
 /// Operands of one `einsum`.
 pub const OPERANDS: usize = 64;
 /// Multiply-adds of one matrix product or convolution.
@@ -46,6 +49,17 @@ pub fn check_bytes(bytes: usize) -> Result<()> {
 pub fn check_items(count: usize) -> Result<()> {
     if count > ITEMS {
         fail!("a list, tuple or string of {count} items is past the limit of {ITEMS}; use an array");
+    }
+    Ok(())
+}
+
+pub fn check_integer_bits(bits: u64) -> Result<()> {
+    if bits > INTEGER_BITS {
+        return Err(Diagnostic::new(format_args!("this integer is past the limit of {INTEGER_BITS} bits"))
+            .help(
+                "reduce it on the way with `%`, `&` or `pow(a, b, m)`, or start from a NumPy integer such as \
+             `uint64(x)`, which wraps",
+            ));
     }
     Ok(())
 }

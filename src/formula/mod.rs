@@ -8,7 +8,6 @@ mod engine;
 mod error;
 mod eval;
 mod functions;
-mod items;
 mod limits;
 mod numpy;
 mod param;

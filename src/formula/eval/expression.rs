@@ -5,10 +5,9 @@ use ruff_text_size::TextRange;
 use super::{Interpreter, attribute, operator};
 use crate::formula::error::{Result, fail};
 use crate::formula::functions::{self, Args, Function};
-use crate::formula::items::Items;
 use crate::formula::limits;
 use crate::formula::syntax::tree::{Arguments, Clause, Comparison, Expression, Kind, Length, Name, Step};
-use crate::formula::value::Value;
+use crate::formula::value::{Items, Value};
 
 impl Interpreter<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value> {
@@ -33,6 +32,7 @@ impl Interpreter<'_> {
     fn compound(&mut self, kind: &Kind) -> Result<Value> {
         match kind {
             Kind::Text(text) => Ok(Value::Text(text.as_str().into())),
+            Kind::LargeInteger(value) => Value::from_large(value.clone()),
             Kind::Tuple(items) => Value::tuple(self.spread(items, Vec::new())?),
             Kind::List(items) => Value::list(self.spread(items, Vec::new())?),
             Kind::Unary(operation, operand) => operator::unary(*operation, &self.evaluate(operand)?),

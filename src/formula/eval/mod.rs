@@ -2,11 +2,13 @@
 
 mod attribute;
 mod expression;
+mod large;
 mod operator;
 mod python;
 
 use ruff_text_size::TextRange;
 
+pub use self::large::modular_power;
 pub use self::operator::{binary, compare, unary};
 use super::engine::Copies;
 use super::error::{Result, fail, unknown, unsupported, unused_value};

@@ -2,22 +2,28 @@
 
 use std::cmp::Ordering;
 
+use num_traits::Signed;
+
+use super::large;
 use crate::diagnostic::Diagnostic;
 use crate::formula::engine::kernels::float_divmod;
-use crate::formula::error::{Result, fail, unsupported};
+use crate::formula::error::{Result, fail};
 use crate::formula::numpy::{Binary, Unary};
 use crate::formula::value::Value;
 
-fn exact(result: Option<i128>) -> Result<Value> {
-    let help = "for arithmetic that wraps, start from a NumPy integer such as `uint64(x)`";
-    result.map(Value::Int).ok_or_else(|| unsupported("integers beyond 128 bits").help(help))
-}
-
 pub fn unary(operation: Unary, value: &Value) -> Result<Value> {
     match (operation, value) {
+        (_, Value::LargeInt(_) | Value::Int(i128::MIN)) => {
+            Value::from_large(match (operation, value.large()?) {
+                (Unary::Invert, value) => !value,
+                (Unary::Negative, value) => -value,
+                (Unary::Absolute, value) => value.abs(),
+                (_, value) => value,
+            })
+        }
         (Unary::Invert, _) => Ok(Value::Int(!value.integer()?)),
-        (Unary::Negative, Value::Int(_) | Value::Bool(_)) => exact(value.integer()?.checked_neg()),
-        (Unary::Absolute, Value::Int(_) | Value::Bool(_)) => exact(value.integer()?.checked_abs()),
+        (Unary::Negative, Value::Int(_) | Value::Bool(_)) => Ok(Value::Int(-value.integer()?)),
+        (Unary::Absolute, Value::Int(_) | Value::Bool(_)) => Ok(Value::Int(value.integer()?.abs())),
         (_, Value::Int(_) | Value::Bool(_)) => value.integer().map(Value::Int),
         (Unary::Negative, Value::Float(value)) => Ok(Value::Float(-value)),
         _ if value.is_weak() => Value::Array(operation.apply(&value.array()?)?).item(),
@@ -36,14 +42,21 @@ pub fn binary(operation: Binary, a: &Value, b: &Value) -> Result<Value> {
         (Value::Bool(_), Value::Bool(_)) if matches!(operation, Binary::And | Binary::Or | Binary::Xor) => {
             integers(operation, a.integer()?, b.integer()?)?.truth().map(Value::Bool)
         }
+        (Value::LargeInt(_), _) | (_, Value::LargeInt(_)) => large_integers(operation, a, b),
         _ => integers(operation, a.integer()?, b.integer()?),
     }
+}
+
+#[cold]
+fn large_integers(operation: Binary, a: &Value, b: &Value) -> Result<Value> {
+    let exact = large::binary(operation, &a.large()?, &b.large()?)?;
+    exact.map_or_else(|| floats(operation, a.float()?, b.float()?), Ok)
 }
 
 #[inline]
 fn integers(operation: Binary, a: i128, b: i128) -> Result<Value> {
     let is_small = (a | b) >> 64 == 0;
-    exact(match operation {
+    let result = match operation {
         Binary::Add => a.checked_add(b),
         Binary::Subtract => a.checked_sub(b),
         Binary::Multiply => a.checked_mul(b),
@@ -67,7 +80,11 @@ fn integers(operation: Binary, a: i128, b: i128) -> Result<Value> {
         // Only 0, 1 and -1 have larger powers that fit, and theirs depend on the parity alone.
         Binary::Power if b >= 0 => a.checked_pow(b.min(128 + b % 2) as u32),
         _ => return floats(operation, a as f64, b as f64),
-    })
+    };
+    match result {
+        Some(result) => Ok(Value::Int(result)),
+        None => large_integers(operation, &Value::Int(a), &Value::Int(b)),
+    }
 }
 
 fn floats(operation: Binary, a: f64, b: f64) -> Result<Value> {
@@ -94,6 +111,8 @@ pub fn compare(a: &Value, b: &Value) -> Result<Option<Ordering>> {
     Ok(match (a, b) {
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
         (Value::Float(_), _) => compare(b, a)?.map(Ordering::reverse),
+        (Value::LargeInt(a), Value::Float(b)) => large::compare_with_float(a, *b),
+        (Value::LargeInt(_), _) | (_, Value::LargeInt(_)) => Some(a.large()?.cmp(&b.large()?)),
         (_, Value::Float(b)) => {
             let a = a.integer()?;
             (a as f64).partial_cmp(b).map(|rough| rough.then(a.cmp(&(*b as i128))))

@@ -1,6 +1,8 @@
 //! Python's own functions, which give Python's numbers.
 
+use num_bigint::BigInt;
 use num_complex::Complex64;
+use num_traits::FromPrimitive;
 
 use super::{Args, elementwise, iterables, table, value};
 use crate::formula::engine::{Kernel, kernels as k};
@@ -80,11 +82,17 @@ table!(
             "Python's for a generator, else NumPy's.",
             |args| { iterables::truth(args, Binary::LogicalAnd) }
         ),
-        value("builtins.pow(base, exp)", "`base ** exp`.", |args| arithmetic(
-            Binary::Power,
-            args.value("base"),
-            args.value("exp")
-        )),
+        value(
+            "builtins.pow(base, exp, mod=None)",
+            "`base ** exp`, or that modulo `mod` for integers.",
+            |args| {
+                let (base, exponent) = (args.value("base"), args.value("exp"));
+                match args.optional("mod", Value::large)? {
+                    Some(modulus) => eval::modular_power(&base.large()?, &exponent.large()?, &modulus),
+                    None => arithmetic(Binary::Power, base, exponent),
+                }
+            }
+        ),
         value("builtins.divmod(a, b)", "`(a // b, a % b)`.", |args| {
             let (a, b) = (args.value("a"), args.value("b"));
             Value::tuple([arithmetic(Binary::FloorDivide, a, b)?, arithmetic(Binary::Remainder, a, b)?])
@@ -183,7 +191,10 @@ fn whole(args: &Args, round: fn(f64) -> f64) -> Result<Value> {
 fn whole_of(x: &Value, round: fn(f64) -> f64) -> Result<Value> {
     match x.item()? {
         Value::Float(float) if float.abs() < i128::MAX as f64 => Ok(Value::Int(round(float) as i128)),
-        Value::Float(_) => Err(x.expected("a number that an integer can hold")),
+        Value::Float(float) => {
+            Value::from_large(BigInt::from_f64(float).ok_or_else(|| x.expected("a finite number"))?)
+        }
+        large @ Value::LargeInt(_) => Ok(large),
         Value::Text(text) => text.trim().parse().map(Value::Int).map_err(|_| x.expected("an integer")),
         other => other.integer().map(Value::Int),
     }

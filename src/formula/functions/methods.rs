@@ -78,8 +78,11 @@ table!(
         value("str.upper(text)", "In upper case.", |args| Ok(Value::Text(
             args.value("text").text()?.to_uppercase().into()
         ))),
+        value("int.bit_count(n)", "The set bits of its magnitude.", |args| {
+            Ok(Value::Int(args.value("n").large()?.magnitude().count_ones().into()))
+        }),
         value("int.bit_length(n)", "The bits that its magnitude needs.", |args| {
-            Ok(Value::Int((u128::BITS - args.value("n").integer()?.unsigned_abs().leading_zeros()).into()))
+            Ok(Value::Int(args.value("n").large()?.bits().into()))
         }),
     ]
 );
@@ -90,7 +93,7 @@ pub fn method(receiver: &Value, name: &str) -> Result<Option<&'static Function>>
         Value::Array(_) if SHARED.contains(&name) || name == "conjugate" => find("", name),
         Value::Array(_) => find("ndarray.", name),
         Value::Text(_) => find("str.", name),
-        Value::Int(_) => find("int.", name),
+        Value::Int(_) | Value::LargeInt(_) => find("int.", name),
         Value::List(_) if matches!(name, "append" | "extend") => {
             return Err(
                 unsupported("changing a list").help("write `items += [item]`, or a list comprehension")

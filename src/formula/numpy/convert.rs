@@ -14,6 +14,7 @@ pub fn own_dtype(value: &Value) -> Result<Dtype> {
     Ok(match value {
         Value::Bool(_) => Dtype::Bool,
         Value::Int(value) if *value > i64::MAX.into() => Dtype::U64,
+        Value::LargeInt(_) => Dtype::U64,
         Value::Int(_) | Value::Range(_) => Dtype::I64,
         Value::Float(_) => Dtype::F64,
         Value::Complex(_) => Dtype::C128,
@@ -38,7 +39,10 @@ pub fn result_dtype(values: &[&Value]) -> Result<Dtype> {
         dtype = promote(dtype, own_dtype(value)?);
     }
     for value in values.iter().filter(|value| value.is_weak()) {
-        dtype = promote_weak(dtype, if let Value::Int(_) = value { Dtype::I64 } else { own_dtype(value)? });
+        dtype = promote_weak(
+            dtype,
+            if let Value::Int(_) | Value::LargeInt(_) = value { Dtype::I64 } else { own_dtype(value)? },
+        );
     }
     Ok(dtype)
 }
@@ -100,6 +104,7 @@ pub fn word_of(value: &Value, dtype: Dtype) -> Result<u64> {
         (Class::Bool, _) => return Ok(value.truth()?.into()),
         (Class::Float | Class::Complex, _) => return Ok(normalise_word(dtype, value.float()?.to_bits())),
         (_, Value::Float(float)) => (!float.is_nan()).then_some(*float as i128),
+        (_, Value::LargeInt(_)) => None,
         _ => Some(value.integer()?),
     };
     match whole {

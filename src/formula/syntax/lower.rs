@@ -1,5 +1,6 @@
 //! Turns the parser's expressions into the interpreter's, and refuses the Python that formulas lack.
 
+use num_bigint::BigInt;
 use ruff_python_ast::{self as ast, CmpOp, Expr, UnaryOp};
 use ruff_text_size::{Ranged, TextRange};
 
@@ -9,7 +10,7 @@ use super::tree::{Arguments, Clause, Comparison, Expression, Kind, Name, Operato
 use crate::diagnostic::Diagnostic;
 use crate::formula::error::{Result, unsupported};
 use crate::formula::functions::Builtin;
-use crate::formula::limits::NESTING;
+use crate::formula::limits::{INTEGER_BITS, NESTING};
 use crate::formula::numpy::{Binary, Unary};
 
 pub struct Lowering<'a> {
@@ -56,12 +57,14 @@ fn name(identifier: &ast::Identifier) -> Name {
 }
 
 /// The parser keeps an integer beyond 64 bits as it was written.
-fn integer(literal: &ast::Int) -> Option<i128> {
+fn integer(literal: &ast::Int) -> Option<BigInt> {
     let digits = literal.to_string().replace('_', "").to_lowercase();
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("", 10)];
     let (digits, radix) =
         prefixed.iter().find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, *radix)))?;
-    i128::from_str_radix(digits, radix).ok()
+    // This many digits are past the limit in any radix, and parsing more would be slow.
+    let digits = digits.trim_start_matches('0').bytes().take(INTEGER_BITS as usize + 1);
+    BigInt::parse_bytes(&Vec::from_iter([b'0'].into_iter().chain(digits)), radix)
 }
 
 impl<'a> Lowering<'a> {
@@ -155,7 +158,11 @@ impl<'a> Lowering<'a> {
             Expr::BooleanLiteral(literal) => Builtin::Bool(literal.value),
             Expr::NumberLiteral(literal) => match &literal.value {
                 ast::Number::Int(value) => {
-                    Builtin::Int(integer(value).ok_or_else(|| refuse("integers beyond 128 bits"))?)
+                    let value = integer(value).ok_or_else(|| refuse("this integer"))?;
+                    match i128::try_from(&value) {
+                        Ok(value) => Builtin::Int(value),
+                        Err(_) => return Ok(Kind::LargeInteger(value)),
+                    }
                 }
                 ast::Number::Float(value) => Builtin::Float(*value),
                 ast::Number::Complex { imag, .. } => Builtin::Imaginary(*imag),

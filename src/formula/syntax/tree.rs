@@ -1,5 +1,6 @@
 //! The part of Python that formulas have. Chains of operators and of trailers are flat, so depth stays small.
 
+use num_bigint::BigInt;
 use ruff_text_size::TextRange;
 
 use crate::formula::functions::Builtin;
@@ -13,6 +14,7 @@ pub struct Expression {
 pub enum Kind {
     Constant(Builtin),
     Text(String),
+    LargeInteger(BigInt),
     Variable(usize),
     Tuple(Vec<Expression>),
     List(Vec<Expression>),

@@ -87,6 +87,7 @@ fn values_that_an_integer_buffer_cannot_hold_are_refused() {
         ("arange(3) / 2", &["0.5 at element 1"]),
         ("nan", &["NaN"]),
         ("2**100", &["does not fit"]),
+        ("[1, 2, 2**200]", &["201 bits does not fit"]),
         ("1j", &["complex"]),
     ]);
     for (dtype, formula) in [("u64", "-1"), ("i64", "2**63"), ("i64", "2.0**63"), ("bool", "2"), ("i4", "8")]
@@ -100,6 +101,7 @@ fn what_is_past_a_limit_is_refused_before_it_is_done() {
     let deep = [
         format!("{}1{}", "(".repeat(50_000), ")".repeat(50_000)),
         format!("{}1", "-".repeat(3000)),
+        "9".repeat(50_000),
         format!("1{}", " + 1".repeat(50_000)),
         format!("2{}", " ** 1".repeat(3000)),
         format!("ones(3){}", ".T".repeat(50_000)),
@@ -120,6 +122,9 @@ fn what_is_past_a_limit_is_refused_before_it_is_done() {
         "permutation(10**10)",
         "hash_table([1], [1], 2**40)",
         "zeros([1] * 33)",
+        "3**10**10",
+        "1 << 2**200",
+        "t = 3\nwhile True: t *= t\n1",
         "[0] * 10**10",
         "t = [0]\nfor i in range(99): t = [t, t]\n1",
         "t = 0\nfor i in range(999): t = [t]\n1",

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::error::{Result, fail};
-use super::limits;
-use super::value::Value;
+use super::Value;
+use crate::formula::error::{Result, fail};
+use crate::formula::limits;
 
 /// They change only while they have one owner, so they cannot hold themselves, and their depth and size are
 /// known.
