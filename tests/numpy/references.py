@@ -117,6 +117,7 @@ def names():
         **{name: getattr(generator, name) for name in random},
         **{name: getattr(ml_dtypes, name) for name in small},
         "np": np,
+        "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
         "math": math,
         "random": np.random,
         "linalg": np.linalg,

@@ -4,6 +4,7 @@
 use goldbin_generators::{hash_table, maths, ordering};
 
 use super::kernel::{FromWord, IntoWord, Kernel, kernels};
+use crate::array::Minifloat;
 
 const SIGN: u64 = 1 << 63;
 const TWO_TO_63: f64 = SIGN as f64;
@@ -32,6 +33,13 @@ kernels! {
     HYPOT = |a: f64, b: f64| libm::hypot(a, b);
     COPYSIGN = |a: u64, b: u64| a & !SIGN | b & SIGN;
     LDEXP = |a: f64, b: i64| libm::ldexp(a, b.clamp(-9999, 9999) as i32);
+    FRACTION = |a: f64| libm::frexp(a).0;
+    EXPONENT = |a: f64| i64::from(libm::frexp(a).1);
+    LOG_ADD_EXP = |a: f64, b: f64| log_add_exp(a, b);
+    NEXT_F64 = |a: f64, b: f64| libm::nextafter(a, b);
+    NEXT_F32 = |a: f64, b: f64| f64::from(libm::nextafterf(a as f32, b as f32));
+    NEXT_F16 = |a: f64, b: f64| next_after(Minifloat::F16, a, b);
+    NEXT_BF16 = |a: f64, b: f64| next_after(Minifloat::BF16, a, b);
     EQUAL = |a: f64, b: f64| a == b;
     NOT_EQUAL = |a: f64, b: f64| a != b;
     LESS = |a: f64, b: f64| a < b;
@@ -138,6 +146,22 @@ fn by_angle(near: Kernel, any: Kernel, out: &mut [u64], angles: [&[u64]; 3]) {
     let is_near = |word: u64| f64::from_bits(word).abs() <= maths::LARGEST_ANGLE;
     let all_near = angles[0].iter().fold(true, |all, &word| all & is_near(word));
     (if all_near { near } else { any }.many)(out, angles);
+}
+
+#[inline(always)]
+fn log_add_exp(a: f64, b: f64) -> f64 {
+    // Equal infinities have no difference.
+    if a == b { a + std::f64::consts::LN_2 } else { a.max(b) + maths::log1p(maths::exp(-(a - b).abs())) }
+}
+
+fn next_after(format: Minifloat, from: f64, towards: f64) -> f64 {
+    match from {
+        _ if from.is_nan() || towards.is_nan() => f64::NAN,
+        _ if from == towards => from,
+        0.0 => format.decode(1).copysign(towards),
+        _ if (from < towards) == (from > 0.0) => format.decode(format.encode(from) + 1),
+        _ => format.decode(format.encode(from) - 1),
+    }
 }
 
 #[inline(always)]

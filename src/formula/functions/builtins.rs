@@ -121,6 +121,7 @@ table!(
     [
         value("math.ceil(x)", "Rounded up to an integer.", |args| whole(args, f64::ceil)),
         value("math.floor(x)", "Rounded down to an integer.", |args| whole(args, f64::floor)),
+        value("math.trunc(x)", "Rounded towards zero to an integer.", |args| whole(args, f64::trunc)),
         value("math.prod(x)", "The product of a sequence.", |args| {
             args.value("x")
                 .elements()?
@@ -143,12 +144,17 @@ table!(
                 .ok_or_else(|| args.value("n").expected("an integer that is not negative"))
         }),
         value("math.sqrt(x)", "The square root.", |args| math(args, k::SQRT)),
+        value("math.pow(x, y)", "`x ** y`, as a float.", |args| {
+            let (x, y) = (args.value("x").float()?, args.value("y").float()?);
+            arithmetic(Binary::Power, &Value::Float(x), &Value::Float(y))?.float().map(Value::Float)
+        }),
         value("math.exp(x)", "e to the power of `x`.", |args| math(args, k::EXP)),
         value("math.log(x)", "The natural logarithm.", |args| math(args, k::LOG)),
         value("math.log2(x)", "The logarithm to base 2.", |args| math(args, k::LOG2)),
         value("math.log10(x)", "The logarithm to base 10.", |args| math(args, k::LOG10)),
         value("math.sin(x)", "The sine.", |args| math(args, k::SIN)),
         value("math.cos(x)", "The cosine.", |args| math(args, k::COS)),
+        value("math.tan(x)", "The tangent.", |args| math(args, k::TAN)),
         value("math.tanh(x)", "The hyperbolic tangent.", |args| math(args, k::TANH)),
         value("math.erf(x)", "The error function.", |args| math(args, k::ERF)),
     ]

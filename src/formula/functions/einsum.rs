@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Args;
+use super::linear::cast_operand;
 use super::reducing::{reduced, without_axes};
 use crate::array::{Dtype, Layout};
 use crate::formula::engine::{Array, View};
 use crate::formula::error::{Result, fail};
 use crate::formula::limits;
 use crate::formula::numpy::{Binary, matmul, promote};
-use crate::formula::value::Value;
 
 /// A letter, or below zero one of the axes that `...` stands for, counted from the last.
 type Label = i32;
@@ -34,7 +34,9 @@ fn labels(text: &str, dotted: impl Fn(usize) -> usize) -> Result<Vec<Label>> {
 
 pub fn einsum(args: &Args) -> Result<Array> {
     let subscripts = args.value("subscripts").text()?.replace(' ', "");
-    let operands = args.value("operands").one_or_many(Value::array)?;
+    let is_safe = |from, to| promote(from, to) == to;
+    let operands =
+        args.value("operands").one_or_many(|operand| cast_operand(operand.array()?, args, is_safe))?;
     let (inputs, output) =
         subscripts.split_once("->").map_or((&*subscripts, None), |(inputs, output)| (inputs, Some(output)));
     if inputs.split(',').count() != operands.len() {

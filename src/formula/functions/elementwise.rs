@@ -40,9 +40,11 @@ table!(
         binary("fmax(x1, x2)", "The larger; NaN loses.", Fmax),
         array("clip(a, a_min=None, a_max=None, *, min=None, max=None)", "Limited to a range.", clip),
         unary("abs(x)", "The magnitude.", Unary::Absolute),
+        float("fabs(x)", "The magnitude, as a float.", k::ABSOLUTE),
         unary("sign(x)", "-1, 0 or 1.", Unary::Sign),
         unary("signbit(x)", "Whether the sign bit is set.", Unary::Test(k::SIGNBIT, None)),
         binary("copysign(x1, x2)", "`x1` with the sign of `x2`.", Copysign),
+        binary("nextafter(x1, x2)", "The next float after `x1` towards `x2`, in their dtype.", NextAfter),
         array("round(a, decimals=0)", "Rounded to decimal places, ties to even.", |args| {
             round(&args.array("a")?, args.or("decimals", 0, Value::index)?)
         }),
@@ -75,10 +77,16 @@ table!(
         float("exp2(x)", "2 to the power of `x`.", k::EXP2),
         float("expm1(x)", "`exp(x) - 1`, accurate near zero.", k::EXPM1),
         array("ldexp(x1, x2)", "`x1 * 2**x2`, for an integer `x2`.", ldexp),
+        value("frexp(x)", "`(fraction, exponent)`, which `ldexp` joins again.", |args| {
+            let x = args.real_array("x")?;
+            let x = x.cast(float_dtype(x.dtype))?;
+            Value::tuple([Unary::Float(k::FRACTION).apply(&x)?, Array::map(k::EXPONENT, Dtype::I32, &[&x])?])
+        }),
         array("log(x)", "The natural logarithm.", |args| real_or_complex(args, k::LOG, Array::complex_log)),
         float("log2(x)", "The logarithm to base 2.", k::LOG2),
         float("log10(x)", "The logarithm to base 10.", k::LOG10),
         float("log1p(x)", "`log(1 + x)`, accurate near zero.", k::LOG1P),
+        binary("logaddexp(x1, x2)", "`log(exp(x1) + exp(x2))`, without overflow.", LogAddExp),
         float("sin(x)", "The sine.", k::SIN),
         float("cos(x)", "The cosine.", k::COS),
         float("tan(x)", "The tangent.", k::TAN),

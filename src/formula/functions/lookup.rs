@@ -127,6 +127,7 @@ impl Module {
         find(self.prefix(), name).map(Builtin::Function).or_else(|| match (self, name) {
             (Self::Numpy | Self::Math, "e") => Some(Builtin::Float(consts::E)),
             (Self::Numpy, "random") => Some(Builtin::Module(Self::Random)),
+            (Self::Numpy, "lib" | "stride_tricks") => Some(Builtin::Module(Self::Numpy)),
             (Self::Numpy, "linalg") => Some(Builtin::Module(Self::Linalg)),
             (Self::Numpy, _) => constant().or_else(dtype),
             (Self::Math, _) => constant().filter(|constant| matches!(constant, Builtin::Float(_))),

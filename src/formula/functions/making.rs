@@ -57,6 +57,10 @@ table!(
             args,
             Binary::Equal
         )),
+        array("identity(n, dtype=float64)", "A square `eye`.", |args| {
+            let size = args.value("n").size()?;
+            diagonal_mask(size, size, Binary::Equal, args)?.cast(args.dtype()?.unwrap_or(Dtype::F64))
+        }),
         array("tri(N, M=None, k=0, dtype=float64)", "Ones on and below a diagonal.", |args| diagonals(
             args,
             Binary::LessEqual
@@ -77,7 +81,11 @@ table!(
                 }
             }
         ),
-        array("view(a, dtype=None)", "The same bytes as another dtype.", view),
+        array(
+            "view(a, dtype=None)",
+            "The same bytes as another dtype. A four-bit element is the low half of a read-only byte.",
+            view
+        ),
         value("dtype(dtype)", "The dtype of a name; it has `itemsize`, `name` and `type`.", |args| {
             args.value("dtype").dtype().map(Value::Dtype)
         }),
@@ -206,15 +214,18 @@ fn meshgrid(args: &Args) -> Result<Value> {
 }
 
 pub(super) fn view(args: &Args) -> Result<Array> {
-    let array = args.array("a")?;
+    let mut array = args.array("a")?;
     let dtype = args.dtype()?.unwrap_or(array.dtype);
     let (from, to) = (array.dtype.unpacked_size() as isize, dtype.unpacked_size() as isize);
     let mut view = array.view.clone();
     if dtype == array.dtype {
         return Ok(array);
-    } else if dtype.is_packed() || array.dtype.is_packed() {
-        fail!("four-bit elements have no bytes of their own to view; use shifts and `astype`");
-    } else if from == to {
+    } else if dtype.is_packed() {
+        fail!("bytes cannot be viewed as four-bit elements; use shifts and `astype`");
+    }
+    // A write could set the upper bits of a four-bit element's byte.
+    array.read_only |= array.dtype.is_packed();
+    if from == to {
         return array.reinterpret(dtype, view);
     } else if let Some(stored) = array.stored_dtype().filter(|&stored| stored != part_dtype(array.dtype)) {
         return Err(Diagnostic::new(

@@ -15,10 +15,12 @@ mod making;
 mod methods;
 mod ordering;
 mod page;
+mod places;
 mod random;
 mod reducing;
 mod references;
 mod shaping;
+mod windows;
 
 use std::sync::OnceLock;
 
@@ -35,14 +37,16 @@ use super::numpy::{Binary, Unary};
 use super::value::Value;
 
 /// The sections of the reference page, and their functions.
-static TABLE: [(&str, &[Function]); 13] = [
+static TABLE: [(&str, &[Function]); 15] = [
     ("Making arrays", &making::FUNCTIONS),
     ("Elementwise", &elementwise::FUNCTIONS),
     ("Reducing", &reducing::FUNCTIONS),
     ("Shaping", &shaping::FUNCTIONS),
     ("Joining and repeating", &joining::FUNCTIONS),
+    ("Windows and segments", &windows::FUNCTIONS),
     ("Products", &linear::FUNCTIONS),
     ("Sorting and picking", &ordering::FUNCTIONS),
+    ("Positions", &places::FUNCTIONS),
     ("Counting, bits and atomic updates", &counting::FUNCTIONS),
     ("References for kernels", &references::FUNCTIONS),
     ("Random data", &random::FUNCTIONS),

@@ -62,19 +62,14 @@ table!(
             over_axes(args, |a, axes| reduced(&a.cast(Dtype::Bool)?.cast(Dtype::I64)?, Add, axes))
         }),
         array(
-            "linalg.norm(a, *, axis=None, keepdims=False)",
-            "The root of the sum of the squared magnitudes.",
-            |args| {
-                over_axes(args, |a, axes| {
-                    Unary::Float(k::SQRT).apply(&reduced(&squared_magnitude(&inexact(a)?)?, Add, axes)?)
-                })
-            }
+            "linalg.norm(a, ord=None, axis=None, keepdims=False)",
+            "The root of the sum of the squared magnitudes. `ord` is 1, 2 or `inf` for one axis, or `'fro'` for two.",
+            |args| over_axes(args, |a, axes| norm(&inexact(a)?, args.value("ord"), axes))
         ),
         array("cumsum(a, axis=None, dtype=None)", "The running sum.", |args| accumulate(args, Add, None)),
         array("cumprod(a, axis=None, dtype=None)", "The running product.", |args| accumulate(
             args, Multiply, None
         )),
-        array("diff(a, n=1, axis=-1)", "The differences of neighbours, `n` times over.", diff),
         array("add.reduce(a, axis=0, dtype=None, *, keepdims=False)", "The sum.", |args| reduce_first(
             args, Add
         )),
@@ -213,6 +208,17 @@ fn squared_magnitude(a: &Array) -> Result<Array> {
     a.with(Multiply, a)
 }
 
+fn norm(a: &Array, order: &Value, axes: &[usize]) -> Result<Array> {
+    let euclidean = || Unary::Float(k::SQRT).apply(&reduced(&squared_magnitude(a)?, Add, axes)?);
+    match (order, order.float().ok(), axes.len()) {
+        (Value::None, ..) | (_, Some(2.0), 1) => euclidean(),
+        (Value::Text(name), _, 2) if &**name == "fro" => euclidean(),
+        (_, Some(1.0), 1) => reduced(&Unary::Absolute.apply(a)?, Add, axes),
+        (_, Some(f64::INFINITY), 1) => reduced(&Unary::Absolute.apply(a)?, Maximum, axes),
+        _ => Err(unsupported(format!("a norm over {} axes whose `ord` is {}", axes.len(), order.describe()))),
+    }
+}
+
 fn variance(args: &Args) -> Result<Array> {
     over_axes(args, |a, axes| {
         let dtype = args.dtype()?.unwrap_or(Divide.working_dtype(a.dtype));
@@ -246,14 +252,4 @@ fn accumulate(args: &Args, operation: Binary, default_axis: Option<i128>) -> Res
         return Err(unsupported("this running reduction of complex numbers"));
     }
     by_parts(&[a], |parts| parts[0].accumulate(operation.reducer(parts[0].dtype)?, axis))
-}
-
-fn diff(args: &Args) -> Result<Array> {
-    let mut a = args.array("a")?;
-    let (axis, operation) =
-        (args.axis("axis", -1, a.rank())?, if a.dtype == Dtype::Bool { NotEqual } else { Subtract });
-    for len in (0..a.shape()[axis]).rev().take(args.or("n", 1, Value::size)?) {
-        a = a.narrow(axis, 1, len).with(operation, &a.narrow(axis, 0, len))?;
-    }
-    Ok(a)
 }

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::making::diagonal_mask;
+use super::making::{diagonal_mask, positions};
+use super::ordering::take;
 use super::reducing::{reduced, widened, without_axes};
 use super::{Args, array, table, value};
 use crate::array::Dtype;
 use crate::formula::engine::{Array, View};
 use crate::formula::error::{Result, fail};
 use crate::formula::limits;
-use crate::formula::numpy::{Binary, select, slice_range};
+use crate::formula::numpy::{Binary, select, slice_range, to_array};
 use crate::formula::value::Value;
 
 table!(
@@ -59,6 +60,11 @@ table!(
             without_axes(&reduced(&diagonal, Binary::Add, &last)?, &last)
         }),
         array("diag(v, k=0)", "A matrix's diagonal, or a matrix with this diagonal.", diag),
+        value(
+            "fill_diagonal(a, val)",
+            "Writes a matrix's diagonal in place, repeating the values.",
+            fill_diagonal
+        ),
         array("triu(m, k=0)", "With zeros below a diagonal.", |args| triangle(args, Binary::GreaterEqual)),
         array("tril(m, k=0)", "With zeros above a diagonal.", |args| triangle(args, Binary::LessEqual)),
     ]
@@ -108,12 +114,14 @@ fn squeeze(args: &Args) -> Result<Array> {
 }
 
 fn flip(args: &Args) -> Result<Array> {
-    let mut array = args.array("m")?;
-    for axis in args.axes(array.rank())? {
-        array.view.offset += array.view.strides[axis] * array.shape()[axis].saturating_sub(1) as isize;
-        array.view.strides[axis] *= -1;
-    }
-    Ok(array)
+    let array = args.array("m")?;
+    Ok(args.axes(array.rank())?.into_iter().fold(array, flipped))
+}
+
+pub(super) fn flipped(mut array: Array, axis: usize) -> Array {
+    array.view.offset += array.view.strides[axis] * array.shape()[axis].saturating_sub(1) as isize;
+    array.view.strides[axis] *= -1;
+    array
 }
 
 fn split(args: &Args) -> Result<Value> {
@@ -172,6 +180,17 @@ fn diag(args: &Args) -> Result<Array> {
         [_, _] => diagonal_view(&v, offset, [0, 1]).copy(),
         _ => Err(args.value("v").expected("a vector or a matrix")),
     }
+}
+
+fn fill_diagonal(args: &Args) -> Result<Value> {
+    let diagonal = match args.value("a") {
+        Value::Array(a) if a.rank() == 2 => diagonal_view(a, 0, [0, 1]),
+        other => return Err(other.expected("a matrix to write to")),
+    };
+    let values = to_array(args.value("val"), Some(diagonal.dtype))?.ravel()?;
+    let sources =
+        positions(diagonal.count(), 0, 1)?.with(Binary::Remainder, &Array::int(values.count() as i64))?;
+    diagonal.assign(&take(&values, &sources, 0)?).map(|()| Value::None)
 }
 
 fn triangle(args: &Args, comparison: Binary) -> Result<Array> {

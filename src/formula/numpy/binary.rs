@@ -30,6 +30,8 @@ pub enum Binary {
     Arctan2,
     Hypot,
     Copysign,
+    LogAddExp,
+    NextAfter,
     LogicalAnd,
     LogicalOr,
     LogicalXor,
@@ -53,7 +55,7 @@ impl Binary {
         match self {
             LogicalAnd | LogicalOr | LogicalXor => Dtype::Bool,
             Divide if kind(common) < 2 => Dtype::F64,
-            Arctan2 | Hypot | Copysign => float_dtype(common),
+            Arctan2 | Hypot | Copysign | LogAddExp | NextAfter => float_dtype(common),
             FloorDivide | Remainder | Fmod | Power | ShiftLeft | ShiftRight if common == Dtype::Bool => {
                 Dtype::I8
             }
@@ -113,6 +115,14 @@ impl Binary {
             Power => k::POWER,
             Arctan2 => k::ARCTAN2,
             Hypot => k::HYPOT,
+            LogAddExp => k::LOG_ADD_EXP,
+            NextAfter => match dtype {
+                Dtype::F64 => k::NEXT_F64,
+                Dtype::F32 => k::NEXT_F32,
+                Dtype::F16 => k::NEXT_F16,
+                Dtype::Bf16 => k::NEXT_BF16,
+                _ => fail!("this operation does not take {}", dtype.numpy_name()),
+            },
             _ => fail!(
                 "bitwise operations need integers or booleans, but the operands make {}",
                 dtype.numpy_name()
@@ -182,7 +192,9 @@ impl Array {
             _ => (self, other, operation),
         };
         let dtype = match operation {
-            Arctan2 | Hypot | Copysign => promote(float_dtype(a.dtype), float_dtype(b.dtype)),
+            Arctan2 | Hypot | Copysign | LogAddExp | NextAfter => {
+                promote(float_dtype(a.dtype), float_dtype(b.dtype))
+            }
             _ => operation.working_dtype(promote(a.dtype, b.dtype)),
         };
         if operation.is_comparison() && dtype == Dtype::F64 && a.dtype.is_integer() && b.dtype.is_integer() {
