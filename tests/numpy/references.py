@@ -99,7 +99,7 @@ def block_store(surfaces, block, x, y, width):
 def python_or_numpy(name):
     def apply(*values, **keywords):
         compares = name in ("max", "min") and len(values) > 1 and all(np.ndim(value) == 0 for value in values)
-        is_python = compares or "start" in keywords or inspect.isgenerator(values[0])
+        is_python = compares or "start" in keywords or any(map(inspect.isgenerator, values))
         return getattr(builtins if is_python else np, name)(*values, **keywords)
 
     return apply

@@ -40,9 +40,7 @@ impl Array {
     fn target(&self) -> Result<RefMut<'_, Cell>> {
         match self.cell() {
             Some(cell) if !self.read_only => Ok(cell),
-            _ => fail!(
-                "a scalar or a read-only view, such as a broadcast one, cannot be written to; write to a `copy()` of an array"
-            ),
+            _ => fail!("a scalar or a read-only view cannot be written to; write to a `copy()` of an array"),
         }
     }
 

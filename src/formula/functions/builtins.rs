@@ -56,7 +56,11 @@ table!(
                 x => Unary::Absolute.apply(&x.array()?).map(Value::Array),
             }
         }),
-        value("builtins.round(a, decimals=None)", "Python's for a Python number, else NumPy's.", round),
+        value(
+            "builtins.round(a, decimals=None)",
+            "Python's for a Python number, unless `decimals` is negative; else NumPy's.",
+            round
+        ),
         value(
             "builtins.sum(a, *others, axis=None, dtype=None, keepdims=False, initial=None, start=0)",
             "Python's for a generator or with `start`, else NumPy's. A list of arrays needs `axis`.",

@@ -63,7 +63,8 @@ table!(
         }),
         array(
             "linalg.norm(a, ord=None, axis=None, keepdims=False)",
-            "The root of the sum of the squared magnitudes. `ord` is 1, 2 or `inf` for one axis, or `'fro'` for two.",
+            "The root of the sum of the squared magnitudes. `ord` is 1, 2 or `inf` for one axis, or \
+             `'fro'` for two.",
             |args| over_axes(args, |a, axes| norm(&inexact(a)?, args.value("ord"), axes))
         ),
         array("cumsum(a, axis=None, dtype=None)", "The running sum.", |args| accumulate(args, Add, None)),
@@ -153,7 +154,8 @@ fn finish(args: &Args, result: Array, axes: &[usize]) -> Result<Array> {
 fn over_axes(args: &Args, reduce: impl Fn(&Array, &[usize]) -> Result<Array>) -> Result<Array> {
     if args.value("a").is_generator() {
         return Err(Diagnostic::new("NumPy's reductions cannot take a generator").help(
-            "put it in `[…]`, or use Python's `sum`, `max`, `min`, `any`, `all` (without `np.`) or `math.prod`",
+            "put it in `[…]`, or use Python's `sum`, `max`, `min`, `any`, `all` (without `np.`) or \
+             `math.prod`",
         ));
     }
     let a = args.array("a")?;

@@ -24,10 +24,10 @@ const CODES: [(&[&str], Dtype); 14] = [
 
 /// The dtype that a string names, with goldbin's meaning.
 pub fn named_dtype(name: &str) -> Result<Dtype> {
-    let code = name.strip_prefix(['<', '=', '|']).unwrap_or(name);
+    let code = name.strip_prefix(['<', '>', '=', '|']).unwrap_or(name);
     name.parse().map_err(|error| match CODES.iter().find(|(codes, _)| codes.contains(&code)) {
         Some((_, dtype)) => Diagnostic::new(format_args!("formulas do not take NumPy's type code `{name}`"))
-            .help(format!("write `{}`; in a string, sizes count bits, so 'i8' is int8", dtype.numpy_name())),
+            .help(format!("write `{}`: names count bits here, and all is little-endian", dtype.numpy_name())),
         None => Diagnostic::new(error),
     })
 }

@@ -51,6 +51,7 @@ fn common_slips_are_explained() {
         ("ones(3).astype('f4')", &["write `float32`"]),
         ("ones(3, 'f8')", &["write `float64`"]),
         ("ones(3).view('i2')", &["write `int16`"]),
+        ("ones(3, '>u4')", &["write `uint32`", "little-endian"]),
         ("ones(3, '<i4')", &["write `int32`"]),
         ("math.sqrt(ones(3))", &["leave `math.` out"]),
         ("zeros(6 / 2)", &["`//`"]),

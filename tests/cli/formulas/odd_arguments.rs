@@ -14,7 +14,8 @@ const ARGUMENTS: &str = "m; v; 1; 0; -1; 2; t; (1, 2); None; True; 0.5; nan; inf
     2**126; -2**126 * 2; (); []; [[]]; [0, 0]; [2**62, 2**62]; (-1, 2**63 - 1); 'ij'; '...->...'; ''; int8; bool; \
     complex64; int4; bfloat16; zeros(0); zeros((0, 3), int32); zeros((3, 0)); zeros((1, 0, 2, 2)); m[::-1].T; \
     m * 1j; m > 2; uint8(v); uint64(-v); int64(2**62) * v; float32(2); m[1, 1, ...]; range(3); range(0); \
-    range(2**64, -2**64, -2**64); broadcast_to(1, (2, 2)); ones([1] * 32); ...; np; sum";
+    range(2**64, -2**64, -2**64); broadcast_to(1, (2, 2)); ones([1] * 32); ...; np; sum; \
+    2**4095; -3**99; row for row in m; i for i in []";
 
 #[test]
 fn no_call_panics() {
