@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::Args;
 use super::linear::cast_operand;
 use super::reducing::{reduced, without_axes};
-use crate::array::{Dtype, Layout};
 use crate::formula::engine::{Array, View};
 use crate::formula::error::{Result, fail};
 use crate::formula::limits;
@@ -85,10 +84,8 @@ pub fn einsum(args: &Args) -> Result<Array> {
         term.array = term.array.broadcast(&term.labels.iter().map(|label| sizes[label]).collect_vec())?;
     }
     let plan = Plan { sizes, wanted };
-    // The order shows in the rounding of floats, so they keep the written one wherever it is possible.
-    let keeps_order = !dtype.is_integer() && plan.fits_in_order(&terms, dtype);
     while terms.len() > 1 {
-        let (first, second) = if keeps_order { (0, 1) } else { plan.smallest_pair(&terms) };
+        let (first, second) = plan.smallest_pair(&terms);
         terms[first] = terms[first].contract(&terms[second], &plan.needed(&terms, &[first, second]))?;
         terms.remove(second);
     }
@@ -115,11 +112,6 @@ impl Plan {
         labels
             .filter(|label| needed.contains(label))
             .fold(1, |count, label| count.saturating_mul(self.sizes[label] as u64))
-    }
-
-    fn fits_in_order(&self, terms: &[Term], dtype: Dtype) -> bool {
-        let most = Layout::MAX_BYTES / dtype.unpacked_size() as u64;
-        (2..terms.len()).all(|len| self.count(terms, &Vec::from_iter(0..len)) <= most)
     }
 
     /// The first of the pairs whose product is smallest.

@@ -60,7 +60,7 @@ impl Ptx {
         let name = format!("{PROBE_VARIABLE}{number}[");
         let statement = self.declarations(".global").find(|statement| statement.contains(&name))?;
         let letters = statement.split_once('{')?.1.split_once('}')?.0.split(',');
-        let letters: Vec<u8> = letters.map(|code| code.trim().parse().ok()).collect::<Option<_>>()?;
+        let letters: Vec<u8> = letters.map(|code| code.trim().parse::<u8>().ok()).collect::<Option<_>>()?;
         Some(letters.strip_suffix(b".")?.iter().map(|&letter| Kind::from_letter(letter)).collect())
     }
 
