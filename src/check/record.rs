@@ -20,6 +20,10 @@ pub struct Candidate {
     pub device: String,
     /// How it differs from the golden that is stored now. Empty if there is none, or it is out of date.
     pub changes: Vec<Mismatch>,
+    /// Whether it would replace a stored golden that no manifest pins.
+    pub replaces_unlisted: bool,
+    /// Whether the stored golden accepts it.
+    pub matches: bool,
 }
 
 impl Checker {
@@ -50,17 +54,21 @@ impl Checker {
         let stored = with_goldens(&goldens.buffers.iter().map(|data| data.golden.clone()).collect_vec())?;
         let candidate = |&index: &usize| {
             let output = outputs[index].clone()?;
-            let changes =
+            let replaces_unlisted = goldens.buffers[index].is_unlisted;
+            let (changes, matches) =
                 match stored.checks[index].expectation.as_ref().map(|stored| stored.compare(&output, None)) {
-                    Some(Verdict::Pass { .. }) => return None,
-                    Some(Verdict::Fail(changes)) => changes,
-                    None => Vec::new(),
+                    Some(Verdict::Pass { .. }) if !replaces_unlisted => return None,
+                    Some(Verdict::Pass { .. }) => (Vec::new(), true),
+                    Some(Verdict::Fail(changes)) => (changes, false),
+                    None => (Vec::new(), false),
                 };
             Some(Candidate {
                 buffer: stored.buffers()[index].name.clone(),
                 output,
                 device: device.clone(),
                 changes,
+                replaces_unlisted,
+                matches,
             })
         };
         Ok(recorded.iter().filter_map(candidate).collect())

@@ -30,10 +30,9 @@ impl Trial {
     fn idle_kernel_passes(&self) -> Option<Finding> {
         let buffers = || self.buffers().iter().zip(&self.checks);
         let is_checked = |(buffer, _): &(&Buffer, _)| matches!(buffer.role, Role::Output | Role::InPlace);
-        if buffers()
-            .filter(is_checked)
-            .any(|(buffer, check)| buffer.allow_weak || must_be_written(buffer, check))
-        {
+        if buffers().filter(is_checked).any(|(buffer, check)| {
+            buffer.allow_weak || must_be_written(buffer, check) || awaits_recording(buffer, check)
+        }) {
             return None;
         }
         let untouched = buffers().map(|(buffer, check)| {
@@ -46,6 +45,11 @@ impl Trial {
             .help("choose inputs that the kernel must change, or set `allow_weak` if that is the point");
         Some(from_diagnostic(FindingKind::Weak, &error))
     }
+}
+
+/// Until `bless` has an output to put in the golden's place, nothing says what the kernel must change.
+fn awaits_recording(buffer: &Buffer, check: &BufferCheck) -> bool {
+    buffer.golden.is_some() && check.expectation.is_none()
 }
 
 /// Whether the buffer starts poisoned in an element that is compared.

@@ -131,13 +131,25 @@ impl Args {
     }
 }
 
-fn describe(variant: &Variant, Candidate { buffer, output, device, changes }: &Candidate) {
-    let what = if changes.is_empty() { "new" } else { "changed" };
+fn describe(variant: &Variant, candidate: &Candidate) {
+    let Candidate { buffer, output, device, changes, replaces_unlisted, matches } = candidate;
+    let what = if *matches {
+        "unchanged"
+    } else if changes.is_empty() && !replaces_unlisted {
+        "new"
+    } else {
+        "changed"
+    };
     output::line(text::line(&format!(
         "{what}: {} `{buffer}`, {}, from {device}",
         variant.id(),
         output.layout()
     )));
+    if *replaces_unlisted {
+        output::line(
+            "  the manifest entry of the stored golden is gone; to keep that golden, restore the manifest from git",
+        );
+    }
     for change in changes {
         let finding = Finding::from_mismatch(FindingKind::Mismatch, buffer, change.clone());
         output::line(text::indent(&text::block(&finding.message), "  "));

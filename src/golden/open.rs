@@ -35,6 +35,8 @@ pub struct BufferData {
     pub init: Option<Tensor>,
     /// `None` also for a recorded golden that is not blessed yet or is out of date, where that is allowed.
     pub golden: Option<Tensor>,
+    /// For `bless`: a recorded golden is there, but no manifest pins it.
+    pub is_unlisted: bool,
 }
 
 /// Contents that were read from a file, with the hash that its manifest promises.
@@ -79,9 +81,12 @@ impl Store {
         let (manifest, plan) = self.current_plan(variant, &folder)?;
         let mut goldens = self.open_generated(&folder, &manifest, &plan)?;
         for (index, buffer) in plan.recorded() {
-            if let Ok(entry) = self.current_recording(&folder, &manifest, &plan, buffer) {
-                let path = folder.join(Side::Golden.file_name(buffer));
-                goldens.buffers[index].golden = inspect::load_intact(&path, &buffer.layout, entry)?.ok();
+            let (path, data) = (folder.join(Side::Golden.file_name(buffer)), &mut goldens.buffers[index]);
+            data.is_unlisted = recorded::is_unlisted(&folder, &manifest, buffer);
+            if data.is_unlisted {
+                data.golden = inspect::load(&path, &buffer.layout)?.ok();
+            } else if let Ok(entry) = self.current_recording(&folder, &manifest, &plan, buffer) {
+                data.golden = inspect::load_intact(&path, &buffer.layout, entry)?.ok();
             }
         }
         Ok(goldens)
@@ -121,6 +126,14 @@ impl Store {
         let manifest = match self.read_manifest(folder)? {
             Found::Manifest(manifest) => manifest,
             Found::Damaged { cause } => return Err(StoreError::needs_gen(cause)),
+            Found::Missing if recorded::may_hold_recording(folder, variant) => {
+                return Err(StoreError::stale(
+                    format!(
+                        "the manifest of {shown} is missing, and a recorded golden is of no use without it"
+                    ),
+                    "restore the manifest from git, or run `goldbin gen` and `goldbin bless`",
+                ));
+            }
             Found::Missing => {
                 if setup.is_none() {
                     // A mistake in the case is the more useful message, since `gen` would stop at it too.

@@ -68,6 +68,12 @@ impl Store {
         let name = Side::Golden.file_name(buffer);
         let path = folder.join(&name);
         let shown = self.project.relative(&path).display();
+        if is_unlisted(folder, manifest, buffer) {
+            return Err(StoreError::stale(
+                format!("{shown} is there, but the manifest entry that pinned it is gone"),
+                "restore the manifest from git, or run `goldbin bless` to compare and record it again",
+            ));
+        }
         let Some(entry) = manifest.files.get(&name).filter(|entry| entry.recorded_on.is_some()) else {
             return Err(StoreError::stale(
                 format!("{shown} is missing: it has not been recorded yet"),
@@ -106,6 +112,18 @@ impl Store {
         }
         Ok(unblessed)
     }
+}
+
+/// Whether the buffer's golden has outlived its entry, as it does when a manifest is deleted and written afresh.
+pub fn is_unlisted(folder: &Path, manifest: &Manifest, buffer: &Buffer) -> bool {
+    let name = Side::Golden.file_name(buffer);
+    !manifest.files.contains_key(&name) && folder.join(name).exists()
+}
+
+/// Whether a folder with no manifest may hold a recorded golden.
+pub fn may_hold_recording(folder: &Path, variant: &Variant) -> bool {
+    let is_golden = |file: fs::DirEntry| file.file_name().as_encoded_bytes().ends_with(b".golden.bin");
+    variant.case.has_recorded_golden() && fs::read_dir(folder).into_iter().flatten().flatten().any(is_golden)
 }
 
 /// The inputs' bytes count, not their recipes: rewording a formula must not cost a golden that cannot be remade.

@@ -80,3 +80,32 @@ fn only_bless_deletes_a_recorded_golden() {
     assert!(!sandbox.path(GOLDEN).exists());
     sandbox.run("check").exits(0);
 }
+
+#[test]
+fn an_in_place_buffer_is_weak_only_if_the_recording_leaves_it_alone() {
+    let sandbox = recorded();
+    sandbox.edit("cases/double.toml", "golden =", "init = 'uniform(5, 6)'\ngolden =").run("gen").exits(0);
+    sandbox.edit(KERNEL, "y[id.x] = x[id.x] * 2.0", "y[id.x] += x[id.x] * 0.0");
+    sandbox.run("bless --yes").exits(1).says("does nothing would pass");
+    sandbox.edit(KERNEL, "* 0.0", "* 2.0").run("bless --yes").exits(0);
+    sandbox.run("check").exits(0);
+}
+
+#[test]
+fn a_recording_whose_manifest_is_gone_is_neither_missing_nor_new() {
+    let sandbox = recorded();
+    sandbox.run("bless --yes").exits(0);
+    std::fs::remove_file(sandbox.path("golden/double/n=100/manifest.toml")).unwrap();
+    sandbox.run("check").exits(2).says("restore the manifest from git");
+    for (command, code) in [("gen", 0), ("check", 2)] {
+        sandbox
+            .run(command)
+            .exits(code)
+            .says("restore the manifest from git")
+            .never_says("not been recorded");
+    }
+    sandbox.edit(KERNEL, "* 2.0", "* 3.0");
+    sandbox.run("bless n=100").exits(1).says("changed: double/n=100").says("elements").says("from git");
+    sandbox.edit(KERNEL, "* 3.0", "* 2.0").run("bless --yes").exits(0).says("unchanged: double/n=100");
+    sandbox.run("check").exits(0);
+}

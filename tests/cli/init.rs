@@ -119,3 +119,12 @@ fn a_bad_kernel_is_named_and_nothing_is_written() {
         .says("b.wgsl:7");
     assert_eq!(std::fs::read_dir(sandbox.path("cases")).unwrap().count(), 0);
 }
+
+#[test]
+fn the_draft_of_an_in_place_kernel_can_be_blessed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("add.wgsl", DOUBLE_KERNEL.replace("] = ", "] += ")).run("init --from add.wgsl").exits(0);
+    for command in ["gen", "bless --yes", "check"] {
+        sandbox.run(command).exits(0);
+    }
+}
