@@ -19,7 +19,7 @@ use super::plan::{Plan, portable};
 use super::recipe::{Fact, Recipe};
 use super::scratch::Scratch;
 use super::sources::Sources;
-use crate::array::{self, Tensor};
+use crate::array::{self, Bytes, ReadOptions, Tensor};
 use crate::case::{Data, Variant};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::process;
@@ -36,6 +36,8 @@ pub struct Invocation {
     seed: u64,
     timeout: Duration,
     span: Span,
+    /// The files in the working folder that the variant reads afterwards.
+    outputs: Vec<String>,
     pub recipe: Recipe,
     /// Those of these that exist are part of the recipe.
     pub files: Vec<PathBuf>,
@@ -49,7 +51,8 @@ impl Invocation {
         };
         let case_dir = &variant.case.dir;
         let case_dir_text = case_dir.to_string_lossy();
-        let working_files = working_files(plan);
+        let outputs = outputs(plan);
+        let working_files = working_files(plan, &outputs);
         let mut files = generator.depends.clone();
         let mut command = Vec::new();
         let mut words = Hasher::default();
@@ -82,7 +85,7 @@ impl Invocation {
             recipe.set(Fact::Buffer(&plan.buffer(input).name), input.digest.as_str());
         }
         let (timeout, span) = (plan.resolved.timeout, generator.span.clone());
-        Ok(Some(Self { command, seed: plan.seed, timeout, span, recipe, files }))
+        Ok(Some(Self { command, seed: plan.seed, timeout, span, outputs, recipe, files }))
     }
 
     fn run(&self, folder: &Path, inputs: &[(&str, &Tensor)]) -> Result<(), StoreError> {
@@ -115,6 +118,34 @@ impl Invocation {
             }
         }
     }
+
+    /// A golden from an input of the generator's own making would not belong to the stored input.
+    fn refuse_rewritten(&self, rewritten: &[String]) -> Result<(), Diagnostic> {
+        let Some(file) = rewritten.iter().find(|file| !self.outputs.contains(file)) else { return Ok(()) };
+        let message = format!(
+            "the generator overwrote its input `{file}` with other values, which the kernel would not get"
+        );
+        let help = format!("if the generator makes this input, write `init = {{ generated = \"{file}\" }}`");
+        Err(self.span.error(message).help(help))
+    }
+}
+
+/// The input files that are still there and hold something else.
+fn rewritten(folder: &Path, inputs: &[(&str, &Tensor)]) -> Vec<String> {
+    let changed = |(&(name, tensor), extension): (&(&str, &Tensor), &str)| {
+        let file = format!("{name}.{extension}");
+        let path = folder.join(&file);
+        let now = match extension {
+            "npy" => {
+                let options =
+                    ReadOptions { element: Some(&tensor.layout().element), ..ReadOptions::default() };
+                array::read(&path, options).ok().map(|now| now.bytes().clone())
+            }
+            _ => Bytes::open(&path).ok(),
+        };
+        (path.exists() && now.is_none_or(|now| now[..] != tensor.bytes()[..])).then_some(file)
+    };
+    inputs.iter().cartesian_product(["bin", "npy"]).filter_map(changed).collect()
 }
 
 /// `--table=t.csv` as `--table=` and `t.csv`; any other word is all value.
@@ -132,19 +163,29 @@ fn paths_within<'a>(word: &'a str, case_dir: &'a str) -> impl Iterator<Item = &'
 
 /// The generator's inputs and outputs. In its command these mean files in its working folder, even if the folder
 /// of the case holds files of the same names.
-fn working_files(plan: &Plan) -> Vec<String> {
+fn working_files(plan: &Plan, outputs: &[String]) -> Vec<String> {
     let inputs = plan.generator_inputs().cartesian_product(["bin", "npy"]);
+    let inputs = inputs.map(|(step, extension)| format!("{}.{extension}", plan.buffer(step).name));
+    inputs.chain(outputs.iter().cloned()).collect()
+}
+
+fn outputs(plan: &Plan) -> Vec<String> {
     let sources = plan.resolved.buffers.iter().flat_map(|buffer| buffer.init.iter().chain(&buffer.golden));
     let outputs = sources.flat_map(order::leaves).filter_map(|(_, leaf)| match leaf {
         Data::Generated { path, .. } => Some(portable(path)),
         _ => None,
     });
-    inputs.map(|(step, extension)| format!("{}.{extension}", plan.buffer(step).name)).chain(outputs).collect()
+    outputs.collect()
 }
 
 /// A command, and the digest of all else that its result depends on.
 type Key = (Vec<OsString>, String);
-type Slot = Arc<OnceLock<Result<PathBuf, Diagnostic>>>;
+type Slot = Arc<OnceLock<Result<Finished, Diagnostic>>>;
+
+struct Finished {
+    folder: PathBuf,
+    rewritten: Vec<String>,
+}
 
 /// The generators that have run, with what they wrote. Dropping it deletes their folders.
 pub struct Runs {
@@ -170,7 +211,9 @@ impl Runs {
         let run = || {
             self.project.state_dir("").at(&self.project.state_root())?;
             let folder = self.scratch.path()?.join(number.to_string()).join(WORKING_FOLDER);
-            invocation.run(&folder, inputs).map(|()| folder)
+            invocation
+                .run(&folder, inputs)
+                .map(|()| Finished { rewritten: rewritten(&folder, inputs), folder })
         };
         let result = slot.get_or_init(|| {
             run().map_err(|error| match error {
@@ -178,7 +221,8 @@ impl Runs {
                 other => invocation.span.error(other),
             })
         });
-        result.clone()
+        let Finished { folder, rewritten } = result.as_ref().map_err(Diagnostic::clone)?;
+        invocation.refuse_rewritten(rewritten).map(|()| folder.clone())
     }
 }
 

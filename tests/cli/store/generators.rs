@@ -156,3 +156,16 @@ fn a_script_inside_a_shell_command_counts_even_once_gen_has_learnt_to_pass_over_
     sandbox.edit("cases/gen_data.py", "[1]", "[2]").run("gen").exits(0).says("file `gen_data.py` changed");
     assert_eq!(sandbox.values::<i32>("golden/a/default/y.golden.bin"), [2; 4]);
 }
+
+#[test]
+fn an_input_may_be_overwritten_only_with_itself_or_as_an_output() {
+    let case = [buffer("x", "init = 'arange(4)'"), generated("y", "golden")];
+    let run = |case: &[String], script: &str| {
+        with_script("['python3', 'gen_data.py']", case, &format!("save('y.out', [1] * 4)\n{script}"))
+            .run("gen")
+    };
+    run(&case, "save('x.bin', [9] * 4)").exits(2).says("init = { generated = \"x.bin\" }");
+    run(&case, "f = open('x.npy', 'r+b'); f.seek(-1, 2); f.write(b'a'); f.close()").exits(2).says("`x.npy`");
+    run(&case, "save('x.bin', range(4)); os.remove('x.npy')").exits(0);
+    run(&[buffer("x", "init = 'arange(4)'\ngolden.generated = 'x.bin'")], "save('x.bin', [9] * 4)").exits(0);
+}
