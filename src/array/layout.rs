@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Dtype;
+use super::{Class, Dtype};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Layout {
@@ -99,6 +99,16 @@ impl Layout {
                 })
                 .collect(),
         }
+    }
+
+    /// For each of the parts, whether it is an integer or bool field beside a float one. Such a field is an index,
+    /// a count or a flag, which a tolerance for the whole record is not meant for.
+    pub fn integers_beside_floats(&self) -> Vec<bool> {
+        let parts = self.parts();
+        let is_float =
+            parts.iter().map(|(_, dtype, _)| matches!(dtype.class(), Class::Float | Class::Complex));
+        let has_float = is_float.clone().any(|is_float| is_float);
+        is_float.map(|is_float| has_float && !is_float).collect()
     }
 }
 

@@ -69,6 +69,9 @@ impl FromValue for DataSpec {
             Value::List(list) => {
                 let array = format!("np.array({})", python_list(&list)?);
                 if list.iter().all(|item| matches!(item.value, Value::Scalar(_))) {
+                    if list.iter().any(|item| matches!(item.value, Value::Scalar(Param::Text(_)))) {
+                        note_names(&Formula::parse(&array, span.clone())?);
+                    }
                     DataSource::Flat { array, len: list.len() }
                 } else {
                     DataSource::Formula(Formula::parse(&array, span.clone())?)
@@ -88,10 +91,14 @@ impl FromValue for DataSpec {
             }
         };
         if let DataSource::Formula(formula) = &source {
-            spanned::note_names(|names| names.elsewhere.extend(formula.free_names().to_vec()));
+            note_names(formula);
         }
         Ok(Self { source, span })
     }
+}
+
+fn note_names(formula: &Formula) {
+    spanned::note_names(|names| names.elsewhere.extend(formula.free_names().to_vec()));
 }
 
 fn python_list(list: &[At<Value<DataTable>>]) -> Result<String, Diagnostic> {
@@ -169,11 +176,12 @@ impl Resolver<'_> {
         let formula = |key: &Option<Expr>| key.as_ref().map(Expr::to_formula).transpose();
         let mut parts = vec![PartRule { tolerance: table.tolerance.clone(), mask: formula(&table.mask)? }];
         if table.dtype.is_none() {
-            let part = |field: &FieldTable| {
-                let tolerance = field.tolerance.as_ref().or(table.tolerance.as_ref()).cloned();
+            let part = |(field, stays_exact): (&FieldTable, bool)| {
+                let shared = table.tolerance.as_ref().filter(|_| !stays_exact);
+                let tolerance = field.tolerance.as_ref().or(shared).cloned();
                 Ok::<_, Diagnostic>(PartRule { tolerance, mask: formula(&field.mask)? })
             };
-            parts = table.fields.values().map(part).try_collect()?;
+            parts = table.fields.values().zip(layout.integers_beside_floats()).map(part).try_collect()?;
         }
         Ok(Buffer {
             name: name.value.clone(),

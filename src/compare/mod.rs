@@ -69,10 +69,15 @@ pub enum Verdict {
 }
 
 impl Expectation {
-    /// Every part under one tolerance, with no mask.
+    /// Every part under one tolerance, with no mask. Integer fields beside float ones stay exact.
     pub fn uniform(golden: Tensor, tolerance: &Tolerance) -> Self {
-        let part = PartExpectation { tolerance: tolerance.clone(), mask: None };
-        Self { parts: vec![part; golden.layout().parts().len()], golden, unordered: None }
+        let has_slack = matches!(tolerance.rule, Rule::Close { .. } | Rule::Ulp { .. });
+        let part = |stays_exact: bool| {
+            let tolerance = if stays_exact && has_slack { Tolerance::default() } else { tolerance.clone() };
+            PartExpectation { tolerance, mask: None }
+        };
+        let parts = golden.layout().integers_beside_floats().into_iter().map(part).collect();
+        Self { parts, golden, unordered: None }
     }
 
     /// `actual` has the golden's layout.

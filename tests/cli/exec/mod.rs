@@ -139,7 +139,7 @@ fn later_steps_see_what_earlier_ones_wrote() {
 
 #[test]
 fn it_says_what_it_cannot_measure() {
-    let (run, results) = project(RIGHT, "").check("--time --sanitize");
+    let (run, results) = project(RIGHT, "").check("--time --sanitize --no-skip");
     run.exits(0);
     let notes = results[0]["notes"].to_string();
     assert!(notes.contains("not timed") && notes.contains("not sanitized"), "{notes}");
@@ -153,4 +153,24 @@ fn a_program_that_cannot_start_is_explained() {
         let sandbox = project(RIGHT, "");
         sandbox.edit("cases/upper.toml", "\"sh\"", &format!("\"{program}\"")).check("").0.exits(2).says(help);
     }
+}
+
+#[test]
+fn a_records_tolerance_spares_its_integer_fields_in_cases_and_in_diff() {
+    let sandbox = Sandbox::new();
+    let case = "exec.command = ['cp', '{case_dir}/p.bin', 'p.out.bin']
+        [buffers.p]
+        shape = [1]
+        tolerance = { rtol = 1e-3 }
+        fields.value = { dtype = 'f32', golden = 1 }
+        fields.index = { dtype = 'i32', golden = 5000 }";
+    sandbox.write("cases/c.toml", case);
+    let gives = |value: f32, index: i32| {
+        sandbox.write("cases/p.bin", [value.to_le_bytes(), index.to_le_bytes()].concat()).check("").0
+    };
+    gives(1.0001, 5000).exits(0);
+    gives(1.0001, 5003).exits(1).says("index");
+    let diff = "diff .goldbin/failed/c/default/p.exec.npy golden/c/default/p.golden.bin --rtol 1e-3";
+    sandbox.run(diff).exits(1).says("index").never_says("p.value");
+    sandbox.edit("cases/c.toml", "5000", "5000, tolerance = { atol = 3 }").check("").0.exits(0);
 }
