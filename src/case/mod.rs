@@ -6,6 +6,7 @@ mod launches;
 mod model;
 mod plan;
 mod program;
+mod slips;
 mod spanned;
 mod suite;
 mod sweep;

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::spanned::At;
 use super::values::{Expr, List, Literal};
-use super::{Case, Variant};
+use super::{Case, Variant, slips};
 use crate::diagnostic::Diagnostic;
 use crate::formula::{Params, Scope};
 
@@ -53,6 +53,7 @@ pub fn expand(case: &Arc<Case>) -> Result<Vec<Variant>, Diagnostic> {
         return Err(condition.span().error("this drops every variant, so the case checks nothing"));
     }
     refuse_shared_folders(case, &variants)?;
+    slips::refuse(case, &variants)?;
     Ok(variants)
 }
 

@@ -3,27 +3,26 @@
 use super::Trial;
 use super::judge::{Actuals, differences};
 use super::results::from_diagnostic;
-use super::trial::filled;
+use super::trial::{BufferCheck, filled};
 use crate::array::Tensor;
-use crate::compare::{Expectation, coordinates};
+use crate::case::{Buffer, Role};
+use crate::compare::{Expectation, Mismatch, PartExpectation};
 use crate::diagnostic::Diagnostic;
 use crate::finding_kind::FindingKind;
 use crate::formula::Formula;
 use crate::report::Finding;
-use crate::tolerance::Tolerance;
 
 impl Trial {
     pub(super) fn verify(&self, actuals: &Actuals) -> Vec<Finding> {
-        let formulas =
-            self.buffers().iter().filter_map(|buffer| Some((&buffer.name, buffer.verify.as_ref()?)));
-        let finding = |(buffer, formula): (&String, &Formula)| {
+        let finding = |(buffer, check): (&Buffer, &BufferCheck)| {
+            let formula = buffer.verify.as_ref()?;
             let finding = match self.evaluate(formula, actuals) {
-                Ok(truths) => falsehoods(buffer, formula, &truths)?,
+                Ok(truths) => judge(buffer, check, formula, &truths)?,
                 Err(error) => self.blame(formula, error),
             };
-            Some(Finding { buffer: Some(buffer.clone()), ..finding })
+            Some(Finding { buffer: Some(buffer.name.clone()), ..finding })
         };
-        formulas.filter_map(finding).collect()
+        self.buffers().iter().zip(&self.checks).filter_map(finding).collect()
     }
 
     fn evaluate(&self, formula: &Formula, actuals: &Actuals) -> Result<Tensor, Diagnostic> {
@@ -52,14 +51,49 @@ impl Trial {
     }
 }
 
-fn falsehoods(buffer: &str, formula: &Formula, truths: &Tensor) -> Option<Finding> {
-    let first = truths.bytes().iter().position(|&truth| truth == 0)?;
-    let all_true = Expectation::uniform(filled(truths.layout().clone(), 1), &Tolerance::default());
+fn judge(buffer: &Buffer, check: &BufferCheck, formula: &Formula, truths: &Tensor) -> Option<Finding> {
+    let (name, layout) = (&buffer.name, &buffer.layout);
+    let is_elementwise = layout.dtype().is_some() && truths.shape() == layout.shape;
+    let mask = check.parts.first().and_then(|part| part.mask.as_ref()).filter(|_| is_elementwise);
+    // Otherwise a mask still acts on a golden, and excuses elements of an output from being written.
+    if !is_elementwise
+        && buffer.golden.is_none()
+        && buffer.role == Role::InPlace
+        && let Some(unused) = buffer.parts.iter().find_map(|part| part.mask.as_ref())
+    {
+        let message =
+            format!("this mask has no effect: `verify` does not give one value for each element of `{name}`");
+        let error = unused.span().error(message).help("pick the elements within the `verify` formula");
+        return Some(from_diagnostic(FindingKind::BadCase, &error));
+    }
+    let why_idle = if truths.layout().count() == 0 {
+        "its result is empty on this output"
+    } else if buffer.golden.is_none() && mask.is_some_and(|mask| mask.bytes().iter().all(|&kept| kept == 0)) {
+        "the mask is false everywhere"
+    } else {
+        return falsehoods(name, formula, truths, mask);
+    };
+    (layout.count() > 0 && !buffer.allow_weak).then(|| {
+        let error = formula.span().error(format!("`verify` of `{name}` checks nothing: {why_idle}"));
+        from_diagnostic(
+            FindingKind::Weak,
+            &error.help("set `allow_weak` if there is rightly nothing to check"),
+        )
+    })
+}
+
+fn falsehoods(buffer: &str, formula: &Formula, truths: &Tensor, mask: Option<&Tensor>) -> Option<Finding> {
+    truths.bytes().iter().find(|&&truth| truth == 0)?;
+    let all_true = Expectation {
+        golden: filled(truths.layout().clone(), 1),
+        parts: vec![PartExpectation { mask: mask.cloned(), ..PartExpectation::default() }],
+        unordered: None,
+    };
     let mismatch = differences(FindingKind::Mismatch, buffer, &all_true, truths).pop()?.mismatch?;
     let mut message = format!("`verify` of `{buffer}` is false");
     if !truths.shape().is_empty() {
-        let (total, first) = (truths.layout().count(), coordinates(truths.shape(), first));
-        message += &format!(" in {} of {total} places; the first is {first:?}", mismatch.count);
+        let Mismatch { count, compared, first, .. } = &*mismatch;
+        message += &format!(" in {count} of {compared} places; the first is {:?}", first.at);
     }
     Some(Finding {
         mismatch: Some(mismatch),
