@@ -74,3 +74,25 @@ fn watch_reruns_what_a_save_affects_and_regenerates_nothing() {
     kill_process(Pid::from_child(&watch.child), Signal::INT).unwrap();
     assert_eq!(watch.child.wait().unwrap().code(), Some(130));
 }
+
+#[test]
+fn folders_that_are_deleted_and_made_again_stay_watched() {
+    let (sandbox, kernel) = (Sandbox::new(), "build/shaders/k.wgsl");
+    let case = DOUBLE_CASE.replace("double.wgsl", "../build/shaders/k.wgsl");
+    sandbox.write("cases/c.toml", &case).write(kernel, DOUBLE_KERNEL).run("gen").exits(0);
+    let watch = Watch::start(&sandbox);
+    watch.round_with("2 passed");
+
+    std::fs::remove_dir_all(sandbox.path("build")).unwrap();
+    watch.round_with("there is no file");
+    sandbox.write(kernel, DOUBLE_KERNEL);
+    watch.round_with("2 passed");
+    sandbox.edit(kernel, "* 2.0", "* 3.0");
+    watch.round_with("mismatch");
+
+    std::fs::remove_dir_all(sandbox.path("cases")).unwrap();
+    sandbox.write("cases/c.toml", case.replace("2 * x", "3 * x"));
+    watch.round_with("goldbin gen");
+    sandbox.edit("cases/c.toml", "threads", "thraeds");
+    watch.round_with("unknown key");
+}
