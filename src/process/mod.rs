@@ -1,6 +1,8 @@
 //! Runs users' programs with a time limit and bounded output, and leaves none of their processes behind.
 
 #[cfg(target_os = "linux")]
+mod orphans;
+#[cfg(target_os = "linux")]
 mod strays;
 mod transcript;
 mod tree;
@@ -16,6 +18,8 @@ pub use tree::Tree;
 const LAST_WORDS: Duration = Duration::from_millis(500);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+#[cfg(target_os = "linux")]
+const REAP_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(Debug)]
 pub struct Finished {
@@ -29,14 +33,21 @@ pub struct Finished {
 pub fn run(mut command: Command, timeout: Duration) -> io::Result<Finished> {
     let (reader, writer) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-    let tree = Tree::spawn(command)?;
+    let tree = Tree::spawn_for(tree::Purpose::Program, command)?;
     let recorder = Recorder::start(reader)?;
     let started = Instant::now();
     let (mut closed, mut pause) = (false, SHORTEST_PAUSE);
+    #[cfg(target_os = "linux")]
+    let mut reaped = started;
     let status = loop {
         let status = tree.try_wait()?;
         if status.is_some() || started.elapsed() >= timeout {
             break status;
+        }
+        #[cfg(target_os = "linux")]
+        if reaped.elapsed() >= REAP_EVERY {
+            orphans::reap();
+            reaped = Instant::now();
         }
         // The pipe nearly always closes as the program exits, which wakes this loop at once. It is only
         // a hint: a child may keep the pipe open, and a program may close it early.

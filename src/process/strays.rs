@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustix::process::{Pid, Signal, kill_process};
 
 /// An environment variable that one process tree inherits, and that still tells once a parent has died.
+#[derive(Clone)]
 pub struct Mark(String);
 
 impl Mark {
@@ -38,14 +39,14 @@ impl Mark {
         found.into_iter().for_each(|pid| signal(pid, Signal::KILL));
     }
 
-    fn is_on(&self, pid: u32) -> bool {
+    pub fn is_on(&self, pid: u32) -> bool {
         fs::read(format!("/proc/{pid}/environ"))
             .is_ok_and(|all| all.split(|&byte| byte == 0).any(|variable| variable == self.0.as_bytes()))
     }
 }
 
 /// Live processes from `first` on. Ids are given out in a cycle, whose position ends `/proc/loadavg`.
-fn started_since(first: u32) -> Vec<u32> {
+pub fn started_since(first: u32) -> Vec<u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut pids: Vec<u32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
@@ -55,14 +56,18 @@ fn started_since(first: u32) -> Vec<u32> {
     pids
 }
 
-fn parent_of(pid: u32) -> Option<u32> {
+pub fn parent_of(pid: u32) -> Option<u32> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // `pid (name) state parent ...`, where the name may hold anything.
     String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
 }
 
-fn signal(pid: u32, signal: Signal) {
-    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+pub fn pid(id: u32) -> Option<Pid> {
+    i32::try_from(id).ok().and_then(Pid::from_raw)
+}
+
+fn signal(id: u32, signal: Signal) {
+    if let Some(pid) = pid(id) {
         let _ = kill_process(pid, signal);
     }
 }

@@ -14,6 +14,14 @@ pub struct Tree {
     _on_interrupt: Registration,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// goldbin's own, which lives through many runs.
+    Worker,
+    /// A user's, which may leave anything behind.
+    Program,
+}
+
 type Slot = Arc<Mutex<Option<Root>>>;
 
 struct Root {
@@ -27,13 +35,18 @@ fn lock(slot: &Slot) -> MutexGuard<'_, Option<Root>> {
 }
 
 impl Tree {
+    /// Starts a worker. Users' programs go through [`super::run`].
     pub fn spawn(command: Command) -> io::Result<Self> {
+        Self::spawn_for(Purpose::Worker, command)
+    }
+
+    pub(super) fn spawn_for(purpose: Purpose, command: Command) -> io::Result<Self> {
         let root = Slot::default();
         // Held across the spawn, so that an interrupt at any moment finds the child.
         let mut slot = lock(&root);
         let to_end = root.clone();
         let on_interrupt = interrupt::on_interrupt(move || drop(lock(&to_end).take()));
-        let spawned = Root::spawn(command).map(|spawned| *slot = Some(spawned));
+        let spawned = Root::spawn(purpose, command).map(|spawned| *slot = Some(spawned));
         drop(slot);
         spawned.map(|()| Self { root, _on_interrupt: on_interrupt })
     }
@@ -52,17 +65,20 @@ impl Drop for Tree {
 }
 
 impl Root {
-    fn spawn(command: Command) -> io::Result<Self> {
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Linux hands over orphans"))]
+    fn spawn(purpose: Purpose, command: Command) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
-        Ok(Self {
-            #[cfg(target_os = "linux")]
-            mark: super::strays::Mark::put_on(command.command_mut()),
-            child: command.spawn()?,
-        })
+        #[cfg(target_os = "linux")]
+        {
+            let mark = super::strays::Mark::put_on(command.command_mut());
+            Ok(Self { child: super::orphans::spawn(&mut command, &mark, purpose)?, mark })
+        }
+        #[cfg(not(target_os = "linux"))]
+        Ok(Self { child: command.spawn()? })
     }
 }
 
@@ -76,5 +92,7 @@ impl Drop for Root {
             let _ = self.child.inner_mut().start_kill();
             let _ = self.child.inner_mut().wait();
         }
+        #[cfg(target_os = "linux")]
+        super::orphans::ended(self.child.id());
     }
 }

@@ -73,3 +73,41 @@ fn a_flood_of_output_keeps_its_start_and_its_end() {
     assert!(log.starts_with("first") && log.ends_with("last") && log.contains("bytes left out"));
     assert!(log.len() < 40_000);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_child_with_its_own_session_and_environment_ends_too() {
+    let children = CHILDREN.replace("(setsid sh", "(env -i PATH=\"$PATH\" setsid sh");
+    let sandbox = project(&format!("{children}\n{RIGHT}"), "");
+    sandbox.check("").0.exits(0);
+    assert_children_ended(&sandbox);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_program_sees_its_daemon_vanish() {
+    let daemon = "(setsid sh -c 'echo $$ >id' &); until [ -s id ]; do sleep 0.01; done";
+    let (run, _) = check(&format!("{daemon}; while kill -0 $(cat id); do sleep 0.01; done; {RIGHT}"), "");
+    run.exits(0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_generators_end_spares_the_daemon_of_another() {
+    let script = r#"
+        cd "$(dirname "$0")"
+        if [ $1 = slow ]; then
+            (env -i PATH="$PATH" setsid sh -c 'echo $$ >ids; exec sleep 300' &)
+            until [ -s ids ]; do sleep 0.01; done
+            sleep 1; kill -0 $(cat ids) || exit 1
+        else
+            sleep 0.3
+        fi
+        printf a >"$OLDPWD/y.bin"
+    "#;
+    let case = "generator = ['sh', 'make.sh', '{pace}']\nparams.pace = ['slow', 'quick']
+        buffers.y = { dtype = 'u8', shape = [1], golden.generated = 'y.bin' }";
+    let sandbox = Sandbox::new();
+    sandbox.write("cases/c.toml", case).write("cases/make.sh", script).run("gen").exits(0);
+    assert_children_ended(&sandbox);
+}
