@@ -124,7 +124,11 @@ impl<'a> Failure<'a> {
         let finite = |error: f64| (self.survey.measured() > 0).then_some(error.min(f64::MAX));
         let first = self.probes[0];
         let same_value = count > 1 && self.all_wrong_hold_one_value();
-        let pattern = if unordered { None } else { pattern::find(self, same_value) };
+        let pattern = if unordered {
+            None
+        } else {
+            pattern::find(self, same_value || count > 1 && self.all_wrong_are_zeros())
+        };
         let buckets = (0..).zip(&self.survey.histogram[..BUCKETS]);
         Mismatch {
             field: field.map(str::to_owned),
@@ -175,6 +179,14 @@ impl<'a> Failure<'a> {
                     || wrong.all(|index| self.actual.get(index) == value)
             })
         })
+    }
+
+    /// Zeros of both signs are one value to a pattern, although their bits differ.
+    fn all_wrong_are_zeros(&self) -> bool {
+        let is_zero =
+            |index: usize| self.actual.get(index).components().iter().all(|part| part.value() == 0.0);
+        self.probes.iter().copied().all(is_zero)
+            && all_chunks(self.actual.len, &|chunk| self.wrong.ones_in(chunk).all(is_zero))
     }
 
     fn sample(&self, index: usize) -> Sample {

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::flags::{ArrayFlags, RuleFlags};
-use crate::array::{self, Format, Tensor};
+use super::flags::{ArrayFlags, RuleFlags, needs_dtype, with_flag};
+use crate::array::{self, FileError, Format, Tensor};
 use crate::compare::{Expectation, Verdict, Weakness};
 use crate::finding_kind::FindingKind;
 use crate::report::{Finding, RunResult, Status};
@@ -17,6 +17,7 @@ pub struct Comparer<'a> {
     pub array: &'a ArrayFlags,
     pub rule: &'a RuleFlags,
     pub tolerance: Tolerance,
+    pub in_folders: bool,
 }
 
 pub fn outcome(name: &str, findings: Vec<Finding>) -> RunResult {
@@ -68,7 +69,9 @@ impl Comparer<'_> {
 
     fn arrays(&self, name: &str, actual: &Path, golden: &Path, flags: &ArrayFlags) -> RunResult {
         let compare = || {
-            let (actual, golden) = read_pair(actual, golden, flags)?;
+            flags.check_member(&[actual, golden])?;
+            let read = if self.in_folders { read_pair_of_many } else { read_pair };
+            let (actual, golden) = read(actual, golden, flags).map_err(with_flag)?;
             self.tensors(name, &actual, golden)
         };
         let start = Instant::now();
@@ -109,20 +112,33 @@ impl Comparer<'_> {
     }
 }
 
+/// As [`read_pair`], but what either file says of itself goes before `--dtype` and `--shape`.
+fn read_pair_of_many(
+    actual: &Path,
+    golden: &Path,
+    flags: &ArrayFlags,
+) -> Result<(Tensor, Tensor), FileError> {
+    if Format::of(actual) == Format::Raw && Format::of(golden) == Format::Raw {
+        return read_pair(actual, golden, flags);
+    }
+    let read_as = |dtype| read_pair(actual, golden, &ArrayFlags { dtype, shape: None, ..flags.clone() });
+    read_as(None).or_else(|error| if needs_dtype(&error) { read_as(flags.dtype) } else { Err(error) })
+}
+
 /// The side that describes itself is read first, so that a raw one can follow it.
-fn read_pair(actual: &Path, golden: &Path, flags: &ArrayFlags) -> Result<(Tensor, Tensor), String> {
-    flags.check_member(&[actual, golden])?;
+fn read_pair(actual: &Path, golden: &Path, flags: &ArrayFlags) -> Result<(Tensor, Tensor), FileError> {
     match (Format::of(actual), Format::of(golden)) {
         (Format::Raw, Format::Npy | Format::Npz) => flags
-            .read(golden, None)
-            .and_then(|golden| Ok((flags.read(actual, Some(golden.layout()))?, golden))),
+            .try_read(golden, None)
+            .and_then(|golden| Ok((flags.try_read(actual, Some(golden.layout()))?, golden))),
         (Format::Npy | Format::Npz, Format::Raw) => flags
-            .read(actual, None)
-            .and_then(|actual| flags.read(golden, Some(actual.layout())).map(|golden| (actual, golden))),
+            .try_read(actual, None)
+            .and_then(|actual| flags.try_read(golden, Some(actual.layout())).map(|golden| (actual, golden))),
         (Format::Npz, Format::Npz) => {
-            let (actual, golden) = rayon::join(|| flags.read(actual, None), || flags.read(golden, None));
+            let (actual, golden) =
+                rayon::join(|| flags.try_read(actual, None), || flags.try_read(golden, None));
             Ok((actual?, golden?))
         }
-        _ => Ok((flags.read(actual, None)?, flags.read(golden, None)?)),
+        _ => Ok((flags.try_read(actual, None)?, flags.try_read(golden, None)?)),
     }
 }

@@ -31,6 +31,10 @@ fn parse_shape(text: &str) -> Result<Shape, &'static str> {
 impl ArrayFlags {
     /// What the flags leave open about a raw file is taken from `like`.
     pub fn read(&self, path: &Path, like: Option<&Layout>) -> Result<Tensor, String> {
+        self.try_read(path, like).map_err(with_flag)
+    }
+
+    pub fn try_read(&self, path: &Path, like: Option<&Layout>) -> Result<Tensor, FileError> {
         let like = like.filter(|_| Format::of(path) == Format::Raw);
         let element = self.dtype.map(Element::from);
         let options = ReadOptions {
@@ -38,7 +42,7 @@ impl ArrayFlags {
             shape: self.shape.as_ref().map(|shape| &shape.0[..]).or(like.map(|layout| &layout.shape[..])),
             member: self.member.as_deref().filter(|_| Format::of(path) == Format::Npz),
         };
-        array::read(path, options).map_err(with_flag)
+        array::read(path, options)
     }
 
     pub fn check_member(&self, paths: &[&Path]) -> Result<(), String> {
@@ -49,9 +53,13 @@ impl ArrayFlags {
     }
 }
 
-fn with_flag(error: FileError) -> String {
+pub fn needs_dtype(error: &FileError) -> bool {
+    matches!(*error.problem, Problem::RawNeedsDtype | Problem::VoidNeedsDtype { .. })
+}
+
+pub fn with_flag(error: FileError) -> String {
     match *error.problem {
-        Problem::RawNeedsDtype | Problem::VoidNeedsDtype { .. } => format!("{error} with --dtype"),
+        _ if needs_dtype(&error) => format!("{error} with --dtype"),
         Problem::NeedsMember(_) => format!("{error} with --member"),
         _ => error.to_string(),
     }

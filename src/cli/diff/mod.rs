@@ -46,7 +46,12 @@ pub struct Args {
 impl Args {
     pub fn run(self, _context: &Context) -> CommandResult {
         let start = Instant::now();
-        let comparer = Comparer { array: &self.array, rule: &self.rule, tolerance: self.rule.tolerance()? };
+        let comparer = Comparer {
+            array: &self.array,
+            rule: &self.rule,
+            tolerance: self.rule.tolerance()?,
+            in_folders: self.actual.is_dir(),
+        };
         let results = match (self.actual.is_dir(), self.golden.is_dir()) {
             (true, true) => folders::compare(&comparer, &self.actual, &self.golden)?,
             (false, false) => comparer.files(&self.actual.to_string_lossy(), &self.actual, &self.golden),

@@ -158,3 +158,26 @@ fn folders_are_compared_file_by_file() {
     sandbox.run("diff out gold/y.bin").exits(2).says("out is a folder");
     sandbox.run("diff cases cases").exits(2).says("nothing was compared");
 }
+
+#[test]
+fn in_folders_the_flags_apply_only_to_files_that_need_them() {
+    let sandbox = Sandbox::new();
+    for side in ["out", "gold"] {
+        sandbox.write(&format!("{side}/y.bin"), [1, 2, 3, 4]).write("three.bin", [7; 12]);
+        sandbox.run(&format!("show three.bin --dtype i32 --npy {side}/index.npy")).exits(0);
+        sandbox.run(&format!("show three.bin --dtype bf16 --npy {side}/void.npy")).exits(0);
+    }
+    sandbox.write("out/mixed.bin", [7; 12]).run("show three.bin --dtype f32 --npy gold/mixed.npy").exits(0);
+    sandbox.run("diff out gold --dtype bf16 --shape 2").exits(0).says("4 arrays match");
+    sandbox.run("diff out/index.npy gold/index.npy --dtype bf16").exits(2);
+}
+
+#[test]
+fn zeros_of_both_signs_are_no_shift() {
+    let (mut actual, mut golden) = ([0f32; 1000], [0f32; 1000]);
+    golden[..5].copy_from_slice(&noise(5, 1));
+    actual[..5].copy_from_slice(&[-0.0, 0.0, 0.0, -0.0, -0.0]);
+    let pattern = |actual: &[f32]| diff(actual, &golden, "--dtype f32").1["pattern"].clone();
+    assert_ne!(pattern(&actual), "shifted");
+    assert_eq!(pattern(&actual), pattern(&[0.0; 1000]));
+}
