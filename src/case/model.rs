@@ -125,7 +125,8 @@ impl Case {
         if fs::metadata(path).is_ok_and(|file| !file.is_file() || file.len() > MAX_CASE_BYTES) {
             return Err(unreadable(format!("a case is a file of at most {} MiB", MAX_CASE_BYTES >> 20)));
         }
-        let text = fs::read_to_string(path).map_err(|cause| unreadable(cause.to_string()))?;
+        let bytes = fs::read(path).map_err(|cause| unreadable(cause.to_string()))?;
+        let text = decode(bytes, shown)?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let source = Arc::new(Source { path: shown.to_owned(), text });
         let (file, names_read): (CaseFile, _) = spanned::parse(&source)?;
@@ -239,6 +240,22 @@ impl Data {
             Self::Formula(_) | Self::Generated { .. } | Self::Recorded(_) => Vec::new(),
         }
     }
+}
+
+fn decode(bytes: Vec<u8>, shown: &Path) -> Result<String, Diagnostic> {
+    const REMEDY: &str = "save the file as UTF-8";
+    // Without a byte order mark, UTF-16 passes for UTF-8 that is full of zeros.
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, _, ..] | [_, 0, _, 0, ..] = bytes[..] {
+        return Err(
+            Diagnostic::new(format!("{} is UTF-16, and TOML must be UTF-8", shown.display())).help(REMEDY)
+        );
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let (bytes, at) = (error.as_bytes(), error.utf8_error().valid_up_to());
+        let source = Source { path: shown.to_owned(), text: String::from_utf8_lossy(bytes).into_owned() };
+        let message = format!("the byte {:#04x} is not UTF-8, which TOML must be", bytes[at]);
+        Span::new(&Arc::new(source), at..at + 1).error(message).help(REMEDY)
+    })
 }
 
 fn timeout(seconds: &Expr, scope: &Scope) -> Result<Duration, Diagnostic> {

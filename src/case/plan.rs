@@ -8,7 +8,7 @@ use super::launches::Pass;
 use super::spanned::At;
 use super::template::{Filler, is_name};
 use super::values::{Expr, items};
-use super::{Program, Resolved, RunnerKind, Variant};
+use super::{Program, Resolved, Role, RunnerKind, Variant};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::finding_kind::FindingKind;
 use crate::formula::{Param, Params, Scope};
@@ -28,6 +28,8 @@ pub struct Plan {
     /// One for each step.
     pub work: Vec<Work>,
     pub bounds: Vec<Bound>,
+    /// The steps whose `repeat` is 0.
+    pub idle_steps: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +107,13 @@ impl Variant {
             RunnerKind::Cuda => Program::Cuda(Vec::new()),
             RunnerKind::Exec => Program::Exec(Vec::new()),
         };
-        let mut plan = Plan { program, expected_failures: Vec::new(), work: Vec::new(), bounds: Vec::new() };
+        let mut plan = Plan {
+            program,
+            expected_failures: Vec::new(),
+            work: Vec::new(),
+            bounds: Vec::new(),
+            idle_steps: Vec::new(),
+        };
         // Skips come first, so that a skipped variant needs no kernel.
         for (index, step) in steps.iter().enumerate() {
             let (scope, params) = step_names(step, 0, scope, &resolved.params)?;
@@ -119,7 +127,9 @@ impl Variant {
         }
         let mut written = HashSet::<usize>::new();
         for (index, step) in steps.iter().enumerate() {
-            for iteration in 0..repeat(step, scope)? {
+            let runs = repeat(step, scope)?;
+            plan.idle_steps.extend((runs == 0).then_some(index));
+            for iteration in 0..runs {
                 let (scope, params) = step_names(step, iteration, scope, &resolved.params)?;
                 let fill = Filler { variant: self, params: &params };
                 let pass = Pass { index, step, iteration, scope: &scope, fill, buffers: &resolved.buffers };
@@ -133,6 +143,9 @@ impl Variant {
                     }
                 }
             }
+        }
+        if plan.idle_steps.len() == steps.len() {
+            refuse_unwritable_outputs(steps, resolved)?;
         }
         Ok(Planned::Run(plan))
     }
@@ -152,7 +165,13 @@ impl Plan {
             }
             other => other.map(|(_, number)| number).transpose(),
         };
-        self.work.push(Work { bytes: number(&step.bytes)?, flops: number(&step.flops)? });
+        let amount = |key: &Option<Expr>| match (key, number(key)?) {
+            (Some(value), Some(amount)) if amount < 0.0 => Err(value
+                .span()
+                .error(format!("expected a number that is not negative, but this is {amount}"))),
+            (_, amount) => Ok(amount),
+        };
+        self.work.push(Work { bytes: amount(&step.bytes)?, flops: amount(&step.flops)? });
         for xfail in items(&step.xfail) {
             if applies(&xfail.when, scope)? {
                 let kind = xfail.kind.unwrap_or(FindingKind::Mismatch);
@@ -162,18 +181,26 @@ impl Plan {
         }
         for At { value: BoundTable { metric, min, max, when }, span } in items(&step.bounds) {
             if applies(when, scope)? {
-                let metric = Metric::parse(metric)?;
-                self.bounds.push(Bound {
-                    step: index,
-                    metric,
-                    min: number(min)?,
-                    max: number(max)?,
-                    span: span.clone(),
-                });
+                let (metric, min, max) = (Metric::parse(metric)?, number(min)?, number(max)?);
+                if min.zip(max).is_some_and(|(min, max)| min > max) {
+                    return Err(span.error("this bound's `min` is above its `max`, so nothing can meet it"));
+                }
+                self.bounds.push(Bound { step: index, metric, min, max, span: span.clone() });
             }
         }
         Ok(())
     }
+}
+
+/// For a plan with no launch. That is sound where the buffers are in place, as in a sort of one element.
+fn refuse_unwritable_outputs(steps: &[At<Step>], resolved: &Resolved) -> Result<(), Diagnostic> {
+    let output =
+        resolved.buffers.iter().find(|buffer| buffer.role == Role::Output && buffer.layout.count() > 0);
+    let Some((output, repeat)) = output.zip(steps.last().and_then(|step| step.repeat.as_ref())) else {
+        return Ok(());
+    };
+    let message = format!("`repeat` is 0, so nothing runs that could write `{}`", output.name);
+    Err(repeat.span().error(message).help("drop this variant with `where`, or give the buffer an `init`"))
 }
 
 fn applies(when: &Option<Expr>, scope: &Scope) -> Result<bool, Diagnostic> {

@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Case, Variant, sweep};
 use crate::diagnostic::Diagnostic;
@@ -81,7 +81,9 @@ impl Suite {
                 }
             }
         }
-        let chosen = suite.apply_filters(selection, &variants)?;
+        let filter = |text| Filter::new(text, selection.exact, cases_at(project, &files, text));
+        let filters = selection.filters.iter().map(|text| (text.as_str(), filter(text))).collect_vec();
+        let chosen = suite.apply_filters(&filters, &variants)?;
         let mut rank = 0;
         for (variant, chosen) in variants.into_iter().zip(chosen) {
             // Dealing variants out in turn gives each shard a like share of every case's sweep.
@@ -97,20 +99,19 @@ impl Suite {
 
     fn apply_filters(
         &mut self,
-        selection: &Selection,
+        filters: &[(&str, Filter)],
         variants: &[Variant],
     ) -> Result<Vec<bool>, Diagnostic> {
-        let mut chosen = vec![selection.filters.is_empty(); variants.len()];
-        if selection.filters.is_empty() {
+        let mut chosen = vec![filters.is_empty(); variants.len()];
+        if filters.is_empty() {
             return Ok(chosen);
         }
         let ids = variants.iter().map(Variant::id).collect_vec();
-        for text in &selection.filters {
-            let filter = Filter::new(text, selection.exact);
+        for (text, filter) in filters {
             let matching = variants
                 .iter()
                 .zip(&ids)
-                .positions(|(variant, id)| filter.matches(id, &variant.case.tags))
+                .positions(|(variant, id)| filter.matches(&variant.case.name, id, &variant.case.tags))
                 .collect_vec();
             // The variants and tags of a broken case are unknown, so only a filter on case names rules it out.
             let names_cases = matching.iter().any(|&index| filter.names_case(&variants[index].case.name))
@@ -142,13 +143,14 @@ fn case_files(project: &Project) -> Result<Vec<(String, PathBuf)>, Diagnostic> {
         |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let is_case =
         |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_wanted = |entry: &DirEntry| !is_hidden(entry.path()) && !leads_upwards(entry);
     let mut files = Vec::new();
-    for entry in
-        WalkDir::new(&top).follow_links(true).into_iter().filter_entry(|entry| !is_hidden(entry.path()))
-    {
+    for entry in WalkDir::new(&top).follow_links(true).into_iter().filter_entry(is_wanted) {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
             Ok(entry) => entry.into_path(),
+            // The cases behind a link that loops are found by their own paths.
+            Err(cause) if cause.loop_ancestor().is_some() => continue,
             Err(cause) => match cause.path() {
                 // A dangling link hides no folder of cases; if it is a case, loading it tells.
                 Some(path) if path.is_symlink() && !path.exists() => path.to_owned(),
@@ -164,16 +166,41 @@ fn case_files(project: &Project) -> Result<Vec<(String, PathBuf)>, Diagnostic> {
     Ok(files)
 }
 
+/// Whether it is a link to a folder that holds it.
+fn leads_upwards(entry: &DirEntry) -> bool {
+    let real = |path: &Path| dunce::canonicalize(path).ok();
+    let ends = || real(entry.path()).zip(real(entry.path().parent()?));
+    entry.depth() > 0
+        && entry.path_is_symlink()
+        && ends().is_some_and(|(target, folder)| folder.starts_with(target))
+}
+
+/// The cases whose file is at the path `text`: from the working folder, or else from the project's root or `cases/`.
+fn cases_at<'a>(project: &Project, files: &'a [(String, PathBuf)], text: &str) -> Vec<&'a str> {
+    let typed = Path::new(text);
+    let folder_of = |file: &Path| dunce::canonicalize(file.parent()?).ok();
+    let namesakes = files.iter().filter(|(_, path)| path.file_name() == typed.file_name()).collect_vec();
+    let from = |start: PathBuf| {
+        let folder = folder_of(&start.join(typed))?;
+        let here = namesakes.iter().filter(|(_, path)| folder_of(path).as_ref() == Some(&folder));
+        Some(here.map(|(name, _)| name.as_str()).collect_vec()).filter(|names| !names.is_empty())
+    };
+    [".".into(), project.root.clone(), project.cases_dir()].into_iter().find_map(from).unwrap_or_default()
+}
+
 enum Filter<'a> {
+    Cases(Vec<&'a str>),
     Whole(&'a str),
     Tag(&'a str),
     Part(&'a str, Option<GlobMatcher>),
 }
 
 impl<'a> Filter<'a> {
-    fn new(text: &'a str, exact: bool) -> Self {
+    fn new(text: &'a str, exact: bool, cases_at_path: Vec<&'a str>) -> Self {
         if exact {
             return Self::Whole(text);
+        } else if !cases_at_path.is_empty() {
+            return Self::Cases(cases_at_path);
         } else if let Some(tag) = text.strip_prefix("tag:") {
             return Self::Tag(tag);
         }
@@ -181,16 +208,15 @@ impl<'a> Filter<'a> {
         Self::Part(text, glob.map(|glob| glob.compile_matcher()))
     }
 
-    fn matches(&self, id: &str, tags: &[String]) -> bool {
+    fn matches(&self, case: &str, id: &str, tags: &[String]) -> bool {
         match self {
+            Self::Cases(names) => names.contains(&case),
             Self::Whole(text) => id == *text,
             Self::Tag(wanted) => tags.iter().any(|tag| tag == wanted),
             Self::Part(text, glob) => {
                 id.contains(text)
                     || tags.iter().any(|tag| tag == text)
                     || glob.as_ref().is_some_and(|glob| glob.is_match(id))
-                    || case_of_path(text)
-                        .is_some_and(|case| id.strip_prefix(case).is_some_and(|rest| rest.starts_with('/')))
             }
         }
     }
@@ -198,16 +224,11 @@ impl<'a> Filter<'a> {
     fn names_case(&self, name: &str) -> bool {
         let prefix = format!("{name}/");
         match self {
+            Self::Cases(names) => names.contains(&name),
             Self::Tag(_) => false,
             Self::Whole(text) | Self::Part(text, _) => {
-                text.starts_with(&prefix) || self.matches(&prefix, &[])
+                text.starts_with(&prefix) || self.matches(name, &prefix, &[])
             }
         }
     }
-}
-
-/// The case that a path such as `cases/saxpy.toml` names, as a shell completes it.
-fn case_of_path(text: &str) -> Option<&str> {
-    let path = text.strip_suffix(".toml")?.trim_start_matches("./");
-    Some(path.strip_prefix("cases/").unwrap_or(path))
 }

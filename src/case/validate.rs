@@ -95,7 +95,7 @@ fn role(name: &At<String>, buffer: &BufferTable) -> Checked {
         refuse(!buffer.has_golden(), &tolerance.span, "a tolerance needs a `golden` to apply to")?;
     }
     for mask in buffer.fields.values().map(|field| &field.mask).chain([&buffer.mask]).flatten() {
-        refuse(!buffer.is_checked(), mask.span(), "a mask needs a `golden` to apply to")?;
+        refuse(!buffer.is_checked(), mask.span(), "a mask needs a `golden` or a `verify` to apply to")?;
     }
     let unordered = !matches!(buffer.unordered, None | Some(UnorderedSpec::Whole(false)));
     refuse(unordered && !buffer.has_golden(), span, "`unordered` needs a `golden` to apply to")?;
@@ -186,7 +186,11 @@ fn step(runner: RunnerKind, step: &At<Step>) -> Checked {
     let needs = |missing, what| refuse(missing, &step.span, format!("[{runner}] needs {what}"));
     needs(runner == Exec && step.command.is_none(), "`command`")?;
     needs(runner != Exec && items(&step.kernel).is_empty(), "`kernel`")?;
-    needs(runner != Exec && step.threads.is_some() == step.groups.is_some(), "either `threads` or `groups`")?;
+    needs(runner != Exec && step.threads.is_none() && step.groups.is_none(), "either `threads` or `groups`")?;
+    if let (Some(_), Some(groups)) = (&step.threads, &step.groups) {
+        let error = groups.span.error("this step has both `threads` and `groups`");
+        return Err(error.help("keep one: `threads` counts invocations, and `groups` whole groups"));
+    }
     needs(runner == Cuda && step.block.is_none(), "`block`")?;
     for sizes in [&step.threads, &step.groups, &step.block].into_iter().flatten() {
         refuse(!(1..=3).contains(&sizes.len()), &sizes.span, "expected one to three sizes")?;

@@ -61,6 +61,10 @@ impl Checker {
         if options.sanitize {
             self.round(kind, &mut attempts, Attempt::sanitizer_job, Attempt::take_sanitized);
         }
+        // No host program can be sanitized, so demanding it would rule out the flag for a suite that has one.
+        if options.sanitize && options.no_skip && kind != RunnerKind::Exec {
+            attempts.iter_mut().for_each(|attempt| results::forbid_unsanitized(&mut attempt.result));
+        }
         for attempted in &mut all {
             if let Either::Left(attempt) = attempted
                 && let Some(reason) = attempt.first.skip.take()
@@ -130,6 +134,10 @@ impl Checker {
             let runner_span =
                 attempt.result.runner.map(|runner| attempt.trial.variant.case.runner_span(runner));
             finding.location = finding.location.take().or(runner_span.map(|span| span.location()));
+        }
+        if !attempt.result.findings.is_empty() {
+            let note = |step: &usize| format!("step {} did not run, as its `repeat` is 0", step + 1);
+            attempt.result.notes.extend(attempt.plan.idle_steps.iter().map(note));
         }
         results::conclude(&mut attempt.result, &attempt.plan.expected_failures, &self.options);
         if attempt.result.rerun.is_some()

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::results::from_diagnostic;
 use crate::case::{Bound, Metric, Plan};
+use crate::compare::short;
 use crate::finding_kind::FindingKind;
 use crate::report::{RunResult, StepTiming};
 use crate::runner::{Mode, StepMeasurement};
@@ -26,8 +27,8 @@ pub fn add_to(result: &mut RunResult, plan: &Plan, measurements: &[StepMeasureme
     for bound in &plan.bounds {
         let Bound { metric, span, .. } = bound;
         match read(bound, &timings[bound.step], measurements) {
-            Ok(value) => result.findings.extend(broken_limit(bound, value).map(|limit| {
-                from_diagnostic(FindingKind::Bound, &span.error(format!("{metric} is {value}, {limit}")))
+            Ok(value) => result.findings.extend(broken_limit(bound, value).map(|breach| {
+                from_diagnostic(FindingKind::Bound, &span.error(format!("{metric} is {breach}")))
             })),
             Err(cause) => result.notes.push(format!("the bound on {metric} was not checked: {cause}")),
         }
@@ -80,8 +81,12 @@ fn read<'a>(bound: &Bound, timing: &StepTiming, measurements: &'a [StepMeasureme
 }
 
 fn broken_limit(bound: &Bound, value: f64) -> Option<String> {
-    let below = bound.min.filter(|&min| value < min).map(|min| format!("below the minimum of {min}"));
-    below.or_else(|| bound.max.filter(|&max| value > max).map(|max| format!("above the maximum of {max}")))
+    let below = bound.min.filter(|&min| value < min).map(|min| ("below the minimum", min));
+    let (side, limit) =
+        below.or(bound.max.filter(|&max| value > max).map(|max| ("above the maximum", max)))?;
+    // Six digits, or as many more as tell the two apart.
+    let digits = (6..17).find(|&digits| short(value, digits) != short(limit, digits)).unwrap_or(17);
+    Some(format!("{}, {side} of {}", short(value, digits), short(limit, digits)))
 }
 
 #[cfg(test)]

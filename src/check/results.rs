@@ -55,6 +55,13 @@ pub fn skip(result: RunResult, reason: String, options: &Options) -> RunResult {
     RunResult { status: Status::Skip, reason: Some(reason), ..result }
 }
 
+/// Turns the notes on what the sanitizer left out into errors.
+pub fn forbid_unsanitized(result: &mut RunResult) {
+    let gaps = result.notes.extract_if(.., |note| note.starts_with("not sanitized"));
+    let finding = |gap| Finding::new(FindingKind::Skipped, format!("--no-skip forbids this: {gap}"));
+    result.findings.extend(gaps.map(finding));
+}
+
 /// Sets the status from the findings.
 pub fn conclude(result: &mut RunResult, expected: &[ExpectedFailure], options: &Options) {
     let expecting = |finding: &Finding| expected.iter().find(|failure| failure.kind == finding.kind);
@@ -101,6 +108,7 @@ fn rerun_command(result: &RunResult, options: &Options) -> Option<String> {
     flag("--repeat", (options.extra_runs > 0).then(|| (options.extra_runs + 1).to_string()));
     flag("--seed", result.seed.map(|seed| seed.to_string()));
     words.extend(options.sanitize.then(|| "--sanitize".to_owned()));
+    words.extend((options.sanitize && options.no_skip).then(|| "--no-skip".to_owned()));
     words.push("--exact".to_owned());
     words.extend(id.starts_with('-').then(|| "--".to_owned()));
     words.push(id);

@@ -32,7 +32,7 @@ pub struct Args {
     /// Check on data from this seed, made in memory; with --fuzz, the first seed
     #[arg(long, value_name = "SEED")]
     seed: Option<u64>,
-    /// Make every skip an error
+    /// Make every skip an error, and with --sanitize every kernel that is not fully sanitized
     #[arg(long)]
     no_skip: bool,
     /// Run only the variants that failed the last time they ran

@@ -1,5 +1,7 @@
 //! The result type that every report is made from. Its serde form is the JSON report.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::case::{RunnerKind, Shard};
@@ -141,15 +143,25 @@ pub enum Exit {
 impl Report {
     pub fn exit(&self) -> Exit {
         let any = |status| self.results.iter().any(|result| result.status == status);
-        let empty_shard = self.results.is_empty() && self.shard.is_some() && self.selected_variants > 0;
         if any(Status::Error) {
             Exit::NoVerdict
         } else if any(Status::Fail) {
             Exit::Failed
-        } else if any(Status::Pass) || any(Status::Xfail) || empty_shard {
+        } else if any(Status::Pass) || any(Status::Xfail) || self.is_shard_with_nothing_to_run() {
             Exit::Passed
         } else {
             Exit::NoVerdict
         }
+    }
+
+    /// What a shard is dealt is chance, so it passes with no variants, or with only such as are skipped for a
+    /// cause of their own. A skip for want of a device names a runner and no device.
+    fn is_shard_with_nothing_to_run(&self) -> bool {
+        let lacks_device = |result: &&RunResult| result.runner.is_some() && result.device.is_none();
+        let (without_device, others): (Vec<_>, Vec<_>) = self.results.iter().partition(lacks_device);
+        let excused: HashSet<_> = others.into_iter().map(RunResult::id).collect();
+        self.shard.is_some()
+            && self.selected_variants > 0
+            && without_device.iter().all(|result| excused.contains(&result.id()))
     }
 }

@@ -46,7 +46,9 @@ fn filters_are_substrings_globs_tags_or_paths() {
     assert_eq!(listed(&sandbox, "n=1"), ["double/n=1", "double/n=100"]);
     assert_eq!(listed(&sandbox, "--exact double/n=1"), ["double/n=1"]);
     assert_eq!(listed(&sandbox, "'*=1??' oth"), ["double/n=100", "sub/other/default"]);
-    for filter in ["tag:slow", "slow", "cases/sub/other.toml"] {
+    let absolute = format!("'{}'", sandbox.path("cases/sub/other.toml").display());
+    let paths = ["cases/sub/other.toml", "sub/other.toml", "cases/../cases/sub/other.toml", &absolute];
+    for filter in ["tag:slow", "slow"].into_iter().chain(paths) {
         assert_eq!(listed(&sandbox, filter), ["sub/other/default"]);
     }
     sandbox
@@ -74,6 +76,8 @@ fn commands_work_from_below_the_project_and_with_dash_c() {
     let sandbox = Sandbox::with_example();
     let below = crate::support::Run::of(sandbox.command("list").current_dir(sandbox.path("cases")));
     below.exits(0).says("double/n=100");
+    let mut upwards = sandbox.command("list ../cases/double.toml");
+    crate::support::Run::of(upwards.current_dir(sandbox.path("cases"))).exits(0).says("double/n=100");
     Sandbox::new().run(&format!("list -C '{}'", sandbox.path("").display())).exits(0).says("double/n=100");
 }
 
@@ -110,6 +114,16 @@ fn mistakes_are_marked_in_the_source() {
             "threads = 'n'\nxfail = { reason = '', kind = 'rase' }",
             17,
             "did you mean `race`?",
+        ),
+        ("threads = \"n\"", "threads = 'n'\ngroups = 1", 17, "both `threads` and `groups`"),
+        ("threads = \"n\"", "threads = 'n'\nrepeat = 0", 17, "`repeat` is 0"),
+        ("threads = \"n\"", "threads = 'n'\nbytes = -5", 17, "not negative"),
+        ("threads = \"n\"", "threads = 'n'\nflops = '-n'", 17, "not negative"),
+        (
+            "threads = \"n\"",
+            "threads = 'n'\nbounds = { metric = 'ms', min = 5, max = 1 }",
+            17,
+            "above its `max`",
         ),
         ("[1, 100]", "[]", 2, "empty list"),
         ("[1, 100]", "[1, 1]", 2, "two variants named `n=1`"),
@@ -160,6 +174,34 @@ fn a_bom_crlf_and_non_ascii_paths_change_nothing() {
         saved.read("golden/größe 例/double/n=100/y.golden.bin"),
         clean.read("golden/double/n=100/y.golden.bin")
     );
+}
+
+#[test]
+fn other_encodings_are_named_with_a_remedy() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    for (bytes, cause) in [
+        (b"[params]\n# gr\xf6\xdfe".to_vec(), "c.toml:2:5"),
+        (utf16("\u{feff}[params]"), "is UTF-16"),
+        (utf16("[params]"), "is UTF-16"),
+    ] {
+        Sandbox::new()
+            .write("cases/c.toml", bytes)
+            .run("list")
+            .exits(2)
+            .says(cause)
+            .says("save the file as UTF-8");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_that_loop_hide_no_case_and_double_none() {
+    let sandbox = Sandbox::with_example();
+    sandbox.run("gen").exits(0);
+    for (link, target) in [("cases/here", "."), ("cases/up", ".."), ("cases/itself", "itself")] {
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+    }
+    assert_eq!(listed(&sandbox, ""), ["double/n=1", "double/n=100"]);
 }
 
 #[test]

@@ -151,6 +151,8 @@ fn skips_see_the_device_and_nothing_ran_is_no_pass() {
     );
     assert_eq!(expect(&sandbox, "", 2, "skip", &[])["reason"], "n is 100");
     expect(&sandbox, "--no-skip", 2, "error", &["skipped"]);
+    expect(&sandbox, "--shard 1/1", 0, "skip", &[]);
+    sandbox.run("merge report.json").exits(2).says("nothing ran");
 }
 
 #[test]
@@ -175,7 +177,19 @@ fn bounds_on_time_are_checked_and_unreadable_counters_are_noted() {
     assert!(result["timings"][0]["gb_per_second"].as_f64().unwrap() > 0.0);
     assert!(result["notes"].to_string().contains("lts__t_sectors.sum was not checked"));
     sandbox.edit(CASE, "max = 1e5", "min = 1e5");
-    expect(&sandbox, "", 1, "fail", &["bound"]);
+    let result = expect(&sandbox, "", 1, "fail", &["bound"]);
+    let shown = result["findings"][0]["message"].as_str().unwrap().split([' ', ',']).nth(2).unwrap();
+    assert!(shown.parse::<f64>().is_ok() && shown.len() <= 10, "{shown}");
+}
+
+#[test]
+fn a_failure_names_the_steps_that_never_ran() {
+    let sandbox = example();
+    sandbox
+        .write("cases/idle.wgsl", "@compute @workgroup_size(1) fn main() {}")
+        .edit(CASE, "[wgpu]", "[[wgpu]]");
+    add_to_step(&sandbox, "repeat = 0\n[[wgpu]]\nkernel = 'idle.wgsl'\nthreads = 1");
+    sandbox.check("").0.exits(2).says("step 1 did not run, as its `repeat` is 0");
 }
 
 #[test]

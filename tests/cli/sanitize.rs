@@ -230,4 +230,7 @@ fn a_shader_that_naga_cannot_read_is_reported_as_not_sanitized() {
         "void main() { uint i = gl_LocalInvocationIndex, carry; y[i] = uaddCarry(x[i], 0u, carry); }";
     compile_glsl(&sandbox, source);
     sandbox.check("--sanitize").0.exits(0).says("not sanitized: cases/copy.spv: naga cannot read it");
+    let (run, results) = sandbox.check("--sanitize --no-skip");
+    run.exits(2).says("not sanitized");
+    assert_eq!(crate::support::kinds(&results[0]), ["skipped"]);
 }

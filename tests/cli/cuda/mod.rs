@@ -35,5 +35,6 @@ fn without_a_gpu_its_runs_are_skipped_unless_they_were_asked_for() {
     let check = |arguments: &str| Run::of(sandbox.command(arguments).env("CUDA_VISIBLE_DEVICES", "-1"));
     check("check").exits(0).says("NVIDIA driver");
     check("check --no-skip").exits(2).says("NVIDIA driver");
+    check("check twice --shard 1/1").exits(2).says("nothing ran");
     check("check --runner cuda").exits(2).says("NVIDIA driver");
 }
