@@ -40,7 +40,11 @@ pub trait Pass {
         new
     }
 
+    fn before_loop(&mut self, _builder: &mut Builder, _old: &Statement) {}
+
     fn begin_iteration(&mut self, _builder: &mut Builder) {}
+
+    fn after_loop(&mut self, _builder: &mut Builder) {}
 }
 
 pub struct Builder<'a> {
@@ -126,6 +130,7 @@ impl<'a> Builder<'a> {
                     Statement::Switch { selector, cases: cases.collect() }
                 }
                 Statement::Loop { body, continuing, break_if } => {
+                    pass.before_loop(self, statement);
                     let body = self.nest(|this| {
                         pass.begin_iteration(this);
                         this.copy_block(body, pass);
@@ -135,7 +140,9 @@ impl<'a> Builder<'a> {
                         this.copy_block(continuing, pass);
                         break_if = break_if.map(|old| this.value(old));
                     });
-                    Statement::Loop { body, continuing, break_if }
+                    self.block.push(Statement::Loop { body, continuing, break_if }, span);
+                    pass.after_loop(self);
+                    continue;
                 }
                 _ => {
                     self.copy_statement(statement, pass);

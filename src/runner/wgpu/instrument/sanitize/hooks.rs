@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::findings::{MAYBE_NOT_YET_WRITTEN, NEVER_WRITTEN};
+use super::findings::{MAYBE_NOT_YET_WRITTEN, MISSED, NEVER_WRITTEN, REACHED};
 use super::memory::{GROUP_SHIFT, SLOT_WORDS};
 use super::variables::Space;
 use super::{Checks, Operation, Probe};
@@ -18,14 +18,17 @@ pub(super) fn text(checks: &Checks) -> String {
         ("WORKGROUP_WORDS", checks.variables.workgroup_words),
         ("NEVER_WRITTEN", NEVER_WRITTEN),
         ("MAYBE_NOT_YET_WRITTEN", MAYBE_NOT_YET_WRITTEN),
+        ("REACHED", REACHED),
+        ("MISSED", MISSED),
     ];
-    let mut parts = vec![include_str!("shadow.wgsl").to_owned()];
+    let mut parts = vec![include_str!("shadow.wgsl").to_owned(), include_str!("barriers.wgsl").to_owned()];
     parts.extend(constants.map(|(name, value)| format!("const {name} = {value}u;")));
 
     parts.extend(
         (0..regions).map(|n| format!("fn length_{n}() -> u32 {{ return header.regions[{n}].length; }}")),
     );
 
+    let mut departures = Vec::new();
     for (n, probe) in checks.probes.iter().enumerate() {
         parts.push(format!("var<private> probe_{n}: vec2u;"));
         match *probe {
@@ -36,9 +39,17 @@ pub(super) fn text(checks: &Checks) -> String {
                 }}"
             )),
             Probe::Race { site } => parts.push(access_hook(checks, site, n)),
+            Probe::Barrier { word, .. } => {
+                parts.push(format!(
+                    "var<private> history_{n}: vec2u;
+                    fn arrive_{n}() {{ history_{n} = arrive({word}, {n}, history_{n}); }}"
+                ));
+                departures.push(format!("probe_{n} = depart({word}, history_{n});"));
+            }
             _ => {}
         }
     }
+    parts.push(format!("fn depart_from_barriers() {{ {} }}", departures.join("\n")));
     let mut picks =
         (0..checks.probes.len()).rev().map(|n| format!("best = lower_probe(best, first, {n}, probe_{n});"));
     parts.push(format!(

@@ -131,7 +131,7 @@ impl<'a> ShadowMemory<'a> {
         let tracked = fitting.min(group_count).min(u32::MAX.into());
         if fitting < group_count {
             self.note(format!(
-                "workgroup memory past the first {tracked} of {group_count} workgroups, as no shadow memory is left for it"
+                "workgroup memory and barriers past the first {tracked} of {group_count} workgroups, as no shadow memory is left for them"
             ));
         }
         let slots_at = self.slots.iter().find(|(known, _)| ptr::eq(*known, checks)).map_or(0, |(_, at)| *at);

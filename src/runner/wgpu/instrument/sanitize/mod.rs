@@ -1,6 +1,6 @@
 //! Finds out-of-bounds, uninitialised and racing accesses by adding a check to each access of a shader.
 //!
-//! `pass` inserts the checks, `hooks` and `shadow.wgsl` define them, `memory` lays out their state for a job,
+//! `pass` inserts the checks, `hooks` and the WGSL files define them, `memory` lays out their state for a job,
 //! and `findings` words what they left there.
 
 mod findings;
@@ -8,6 +8,8 @@ mod hooks;
 mod memory;
 mod pass;
 mod path;
+mod routes;
+mod scalars;
 mod variables;
 
 use std::path::PathBuf;
@@ -56,8 +58,17 @@ struct Site {
 enum Probe {
     EpochsRanOut,
     Bounds(Subscript),
-    Race { site: usize },
-    Unwritten { site: usize },
+    Race {
+        site: usize,
+    },
+    Unwritten {
+        site: usize,
+    },
+    /// Not all of a workgroup reaches it together. `word` is its place among the workgroup's shadow words.
+    Barrier {
+        word: u32,
+        span: Option<Span>,
+    },
 }
 
 #[derive(Debug)]

@@ -2,38 +2,24 @@
 
 use naga::proc::IndexableLength;
 use naga::{
-    AtomicFunction, Barrier, BinaryOperator, Block, Expression, Literal, Scalar, ScalarKind, Span, Statement,
+    AtomicFunction, Barrier, BinaryOperator, Expression, Literal, Scalar, ScalarKind, Span, Statement,
     TypeInner, UnaryOperator,
 };
 
 use super::path::{Index, Path, Step, Uses};
-use super::variables::Shape;
+use super::routes::Routes;
+use super::scalars::{Hook, Offset};
 use super::{Checks, Operation, Probe, Request, Site, Subscript, is_for_subgroup};
 use crate::runner::wgpu::instrument::ir::{Builder, Ir, Pass, Value};
-
-/// A whole array of more scalars than this is checked in a loop.
-const MOST_UNROLLED: u32 = 16;
 
 pub(super) struct Sanitizer<'a> {
     shader: Ir<'a>,
     request: &'a Request<'a>,
     checks: &'a mut Checks,
     uses: Uses,
+    routes: Routes,
     /// SPIR-V orders storage with a memory barrier beside a control barrier, which may be in another function.
     has_storage_fence: bool,
-}
-
-/// A byte offset into a variable.
-#[derive(Clone, Copy, Default)]
-struct Offset {
-    known: u32,
-    computed: Option<Value>,
-}
-
-/// A site's hook, and whether the access takes place and is in bounds.
-struct Hook {
-    name: String,
-    inside: Value,
 }
 
 impl Pass for Sanitizer<'_> {
@@ -78,6 +64,7 @@ impl Pass for Sanitizer<'_> {
                 self.check_access(builder, pointer, operation, None);
             }
             Statement::WorkGroupUniformLoad { pointer, .. } => {
+                self.check_barrier(builder);
                 self.begin_epoch(builder, Barrier::WORK_GROUP);
                 builder.push(Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE));
                 self.check_access(builder, pointer, Operation::Read, None);
@@ -85,6 +72,7 @@ impl Pass for Sanitizer<'_> {
                 builder.push(Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE));
             }
             Statement::ControlBarrier(flags) if !is_for_subgroup(flags) => {
+                self.check_barrier(builder);
                 self.begin_epoch(builder, flags);
                 // The shadow words are in storage, and must be ordered as the kernel's own memory is.
                 new = Statement::ControlBarrier(flags | Barrier::STORAGE);
@@ -96,10 +84,25 @@ impl Pass for Sanitizer<'_> {
                         self.check_subscripts(builder, &Path::to(builder, argument), None, None);
                     }
                 }
+                self.routes.enter(builder, old);
+                builder.push(new);
+                return self.routes.leave(builder);
             }
             _ => {}
         }
         builder.push(new);
+    }
+
+    fn before_loop(&mut self, builder: &mut Builder, old: &Statement) {
+        self.routes.enter(builder, old);
+    }
+
+    fn begin_iteration(&mut self, builder: &mut Builder) {
+        self.routes.iterate(builder);
+    }
+
+    fn after_loop(&mut self, builder: &mut Builder) {
+        self.routes.leave(builder);
     }
 }
 
@@ -108,7 +111,20 @@ impl<'a> Sanitizer<'a> {
         let has_storage_fence = shader.has_statement(
             |statement| matches!(statement, Statement::MemoryBarrier(flags) if flags.contains(Barrier::STORAGE)),
         );
-        Self { shader, request, checks, uses: Uses::default(), has_storage_fence }
+        Self {
+            shader,
+            request,
+            checks,
+            uses: Uses::default(),
+            routes: Routes::of(shader.module),
+            has_storage_fence,
+        }
+    }
+
+    fn check_barrier(&mut self, builder: &mut Builder) {
+        builder.call(&format!("arrive_{}", self.checks.probes.len()), &[]);
+        let word = self.checks.variables.add_workgroup_word();
+        self.checks.probes.push(Probe::Barrier { word, span: self.shader.map.span(builder.statement_span) });
     }
 
     fn begin_epoch(&self, builder: &mut Builder, barrier: Barrier) {
@@ -253,60 +269,5 @@ fn unsigned(builder: &mut Builder, old: Value) -> Value {
             let expr = builder.value(old);
             builder.add(Expression::As { expr, target: Scalar::U32 })
         }
-    }
-}
-
-impl Offset {
-    fn of_part(self, shape: &Shape, index: u32) -> (Self, &Shape) {
-        let (offset, part) = shape.part(index);
-        (Self { known: self.known.wrapping_add(offset), ..self }, part)
-    }
-
-    fn of_element<'s>(self, builder: &mut Builder, shape: &'s Shape, index: Value) -> (Self, &'s Shape) {
-        let (stride, element) = shape.part(1);
-        let (stride, base) = (builder.number(stride), self.computed.unwrap_or_else(|| builder.number(0)));
-        // In a hook, so that naga does not take a constant index's overflow for an error.
-        (Self { computed: Some(builder.ask("advance", &[base, index, stride])), ..self }, element)
-    }
-}
-
-impl Hook {
-    /// Once for each scalar, since each is a location of its own.
-    fn call(&self, builder: &mut Builder, (offset, shape): (Offset, &Shape)) {
-        match *shape {
-            Shape::Scalar { width } => {
-                let known = builder.number(offset.known);
-                let offset =
-                    offset.computed.map_or(known, |rest| builder.binary(BinaryOperator::Add, rest, known));
-                let width = builder.number(width);
-                builder.call(&self.name, &[self.inside, offset, width]);
-            }
-            Shape::Sequence { count: Some(count), .. } if shape.scalar_count() > MOST_UNROLLED => {
-                self.call_in_loop(builder, offset, shape, count);
-            }
-            Shape::Sequence { count, .. } => {
-                (0..count.unwrap_or(0)).for_each(|index| self.call(builder, offset.of_part(shape, index)));
-            }
-            Shape::Struct(ref members) => {
-                (0..members.len() as u32).for_each(|index| self.call(builder, offset.of_part(shape, index)));
-            }
-        }
-    }
-
-    fn call_in_loop(&self, builder: &mut Builder, offset: Offset, array: &Shape, count: u32) {
-        let ty = builder.scalar_type(Scalar::U32);
-        let pointer = builder.variable(ty);
-        let [zero, one, count] = [0, 1, count].map(|number| builder.number(number));
-        builder.push(Statement::Store { pointer, value: zero });
-        let body = builder.nest(|builder| {
-            let index = builder.add(Expression::Load { pointer });
-            let is_done = builder.binary(BinaryOperator::Equal, index, count);
-            builder.break_if(is_done);
-            let element = offset.of_element(builder, array, index);
-            self.call(builder, element);
-            let value = builder.binary(BinaryOperator::Add, index, one);
-            builder.push(Statement::Store { pointer, value });
-        });
-        builder.push(Statement::Loop { body, continuing: Block::new(), break_if: None });
     }
 }

@@ -170,22 +170,27 @@ fn lower_probe(best: vec3u, first: u32, number: u32, probe: vec2u) -> vec3u {
     return select(best, vec3(number, probe), (probe.y != 0u) & (number >= first));
 }
 
+fn report(probe: u32, found: vec2u) {
+    let at = header.slots_at + probe * SLOT_WORDS;
+    if atomicOr(&job[at], 1u) == 0u {
+        atomicStore(&job[at + 1u], header.launch);
+        atomicStore(&job[at + 2u], group_index);
+        atomicStore(&job[at + 3u], local_index);
+        atomicStore(&job[at + 4u], found.x);
+        atomicStore(&job[at + 5u], found.y);
+    }
+}
+
 fn finish() {
     probe_0.y = u32(max(workgroup_epoch, storage_epoch) == LAST_EPOCH);
+    depart_from_barriers();
     var first = 0u;
     loop {
         let found = next_probe(first);
         if found.x == NO_PROBE {
             break;
         }
-        let at = header.slots_at + found.x * SLOT_WORDS;
-        if atomicOr(&job[at], 1u) == 0u {
-            atomicStore(&job[at + 1u], header.launch);
-            atomicStore(&job[at + 2u], group_index);
-            atomicStore(&job[at + 3u], local_index);
-            atomicStore(&job[at + 4u], found.y);
-            atomicStore(&job[at + 5u], found.z);
-        }
+        report(found.x, found.yz);
         first = found.x + 1u;
     }
 }

@@ -98,6 +98,13 @@ impl Variables {
         Self { list, workgroup_words }
     }
 
+    /// Returns its place among a workgroup's shadow words.
+    pub fn add_workgroup_word(&mut self) -> u32 {
+        let word = self.workgroup_words;
+        self.workgroup_words = word.saturating_add(1);
+        word
+    }
+
     pub fn storage(&self) -> impl Iterator<Item = (&Variable, Watch)> {
         self.list.iter().map_while(|variable| match variable.space {
             Space::Storage(watch) => Some((variable, watch)),

@@ -1,9 +1,11 @@
 //! Turns the slots that a sanitized run filled into faults.
 
+mod races;
+
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::memory::{GROUP_SHIFT, SLOT_WORDS, SanitizedLaunch, ShadowMemory, length};
+use super::memory::{SLOT_WORDS, SanitizedLaunch, ShadowMemory, length};
 use super::variables::Space;
 use super::{Checks, Operation, Probe, Subscript};
 use crate::diagnostic::{Diagnostic, Span};
@@ -13,6 +15,9 @@ use crate::runner::{Access, Fault, JobBuffer};
 pub(super) const NEVER_WRITTEN: u32 = 1;
 /// Written by another invocation, with nothing to order that before the read.
 pub(super) const MAYBE_NOT_YET_WRITTEN: u32 = 2;
+/// What the reporting invocation did at a barrier, unlike others of its workgroup.
+pub(super) const REACHED: u32 = 1;
+pub(super) const MISSED: u32 = 2;
 
 /// What the first invocation to trip a probe wrote to its slot.
 struct Hit<'a> {
@@ -23,15 +28,8 @@ struct Hit<'a> {
     local: u32,
     /// An index, or a byte offset.
     place: u32,
-    /// A length plus one, a rival's shadow word, or how the location was unwritten.
+    /// A length plus one, a rival's shadow word, or one of the constants above.
     detail: u32,
-}
-
-/// One of the two accesses of a race.
-struct Party {
-    site: Option<usize>,
-    who: String,
-    invocation: Option<[u32; 3]>,
 }
 
 impl ShadowMemory<'_> {
@@ -71,6 +69,10 @@ impl ShadowMemory<'_> {
 
 /// One fault for each mistake, in the order of the source.
 fn faults(mut hits: Vec<Hit>, launches: &[SanitizedLaunch]) -> Vec<Fault> {
+    // What follows from a broken barrier depends on the schedule.
+    let broken = hits.iter().filter(|hit| matches!(hit.probe, Probe::Barrier { .. }));
+    let broken: HashSet<_> = broken.map(|hit| std::ptr::from_ref(hit.checks())).collect();
+    hits.retain(|hit| !(hit.relies_on_barriers() && broken.contains(&std::ptr::from_ref(hit.checks()))));
     // `y[i] += 1` is one stray write, not a read and a write.
     hits.sort_by_key(|hit| match hit.probe {
         Probe::Bounds(subscript) => Reverse(subscript.operation),
@@ -82,6 +84,7 @@ fn faults(mut hits: Vec<Hit>, launches: &[SanitizedLaunch]) -> Vec<Fault> {
         let mut fault = match (hit.probe, hit.parties()) {
             (Probe::Bounds(subscript), _) => hit.out_of_bounds(subscript),
             (Probe::Race { site }, Some(parties)) => hit.race(*site, parties),
+            (Probe::Barrier { span, .. }, _) => hit.divergent_barrier(span.as_ref()),
             // Whether a racing read comes before the first write depends on the schedule.
             (Probe::Unwritten { site }, _)
                 if !races.iter().any(|(race, parties)| {
@@ -230,79 +233,5 @@ impl Hit<'_> {
 
     fn is_in_storage(&self, site: usize) -> bool {
         matches!(self.checks().variable_of(site).space, Space::Storage(_))
-    }
-
-    fn is_across_workgroups(&self, site: usize) -> bool {
-        self.is_in_storage(site) && self.place & 1 == 1
-    }
-
-    /// The accesses of a race, in an order that does not depend on which came first: a read before a write, and
-    /// else the later in the source.
-    fn parties(&self) -> Option<[Party; 2]> {
-        let (&Probe::Race { site }, checks) = (self.probe, self.checks()) else { return None };
-        let field = |from: u32, to: u32| (self.detail & ((1 << to) - 1)) >> from;
-        let (site_bits, local_bits) = (checks.site_bits(), checks.local_bits());
-        // A location that several have read names just one of them, which may be the writer itself.
-        let (who, invocation) = if self.is_across_workgroups(site) {
-            match field(site_bits, GROUP_SHIFT) {
-                group if group == self.group => ("another workgroup".into(), None),
-                group => (format!("workgroup {}", point(coordinates(group, self.launch.groups))), None),
-            }
-        } else if checks.has_subgroup_barrier {
-            return None;
-        } else {
-            match field(site_bits, site_bits + local_bits) {
-                local if local == self.local => ("another invocation".into(), None),
-                local => (self.who(local), Some(self.invocation(local))),
-            }
-        };
-        let rival_site =
-            (field(0, site_bits) as usize).checked_sub(1).filter(|&site| site < checks.sites.len());
-        let mut parties = [
-            Party {
-                site: Some(site),
-                who: self.who(self.local),
-                invocation: Some(self.invocation(self.local)),
-            },
-            Party { site: rival_site, who, invocation },
-        ];
-        parties.sort_by_key(|party| {
-            let site = party.site.map(|site| &checks.sites[site]);
-            Reverse(
-                site.map(|site| (Reverse(site.operation), site.span.as_ref().map(|span| span.range.start))),
-            )
-        });
-        Some(parties)
-    }
-
-    fn race(&self, site: usize, [first, second]: [Party; 2]) -> Fault {
-        let checks = self.checks();
-        let is_far = self.is_across_workgroups(site);
-        let (element, mut access) = self.element(site, self.place - u32::from(is_far));
-        access.invocation = first.invocation.or(access.invocation);
-        let [first_site, second_site] =
-            [&first, &second].map(|party| party.site.map(|site| &checks.sites[site]));
-        let [first_span, second_span] = [first_site, second_site].map(|site| site?.span.as_ref());
-        let [first_verb, second_verb] =
-            [first_site, second_site].map(|site| site.map_or("touches", |site| site.operation.verb()));
-        let help = match checks.variable_of(site).space {
-            _ if is_far => "nothing orders workgroups: use atomics, separate buffers or separate steps",
-            Space::Storage(_) => {
-                "no `storageBarrier()` lies between them, and a `workgroupBarrier()` does not order storage"
-            }
-            Space::Workgroup { .. } => "no `workgroupBarrier()` lies between them",
-        };
-        let message = format!("{} {first_verb} {element}, while {} {second_verb} it", first.who, second.who);
-        let mut fault = self.fault(
-            FindingKind::Race,
-            &marked(message, first_span),
-            Some(checks.sites[site].variable),
-            access,
-        );
-        if let Some(span) = second_span.filter(|span| Some(span.location()) != fault.location) {
-            fault.message += &format!("\n{}", span.error("the other access:"));
-        }
-        fault.message += &format!("\nhelp: {help}");
-        fault
     }
 }

@@ -1,0 +1,13 @@
+@group(0) @binding(0) var<storage, read> x: array<i32>;
+@group(0) @binding(1) var<storage, read_write> y: array<i32>;
+var<workgroup> tile: array<i32, 64>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(local_invocation_index) lane: u32) {
+    tile[lane] = 0;
+    for (var start = 0u; start < 96u; start += 64u) {
+        if start + lane < 96u { tile[lane] += x[lane]; }
+        workgroupBarrier();
+    }
+    y[lane] = tile[lane];
+}
