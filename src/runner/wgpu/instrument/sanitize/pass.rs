@@ -11,6 +11,11 @@ use super::routes::Routes;
 use super::scalars::{Hook, Offset};
 use super::{Checks, Operation, Probe, Request, Site, Subscript, is_for_subgroup};
 use crate::runner::wgpu::instrument::ir::{Builder, Ir, Pass, Value};
+use crate::runner::wgpu::source::Language;
+
+/// The sizes of `OpAtomicLoad` and `OpAtomicStore`.
+const ATOMIC_LOAD_BYTES: usize = 24;
+const ATOMIC_STORE_BYTES: usize = 20;
 
 pub(super) struct Sanitizer<'a> {
     shader: Ir<'a>,
@@ -30,12 +35,8 @@ impl Pass for Sanitizer<'_> {
     fn expression(&mut self, builder: &mut Builder, old: Value, new: Expression) -> Value {
         match builder.old.expressions[old] {
             Expression::Load { pointer } => {
-                let span = builder.span(old);
-                let operation = if self.is_atomic(builder, pointer, span) {
-                    Operation::AtomicLoad
-                } else {
-                    Operation::Read
-                };
+                let is_atomic = self.is_atomic(builder, pointer, builder.span(old), ATOMIC_LOAD_BYTES);
+                let operation = if is_atomic { Operation::AtomicLoad } else { Operation::Read };
                 self.check_access(builder, pointer, operation, Some(old));
             }
             // A pointer's subscripts are checked where it is used, and a value's here.
@@ -53,7 +54,7 @@ impl Pass for Sanitizer<'_> {
     fn statement(&mut self, builder: &mut Builder, old: &Statement, mut new: Statement) {
         match *old {
             Statement::Store { pointer, .. } => {
-                let is_atomic = self.is_atomic(builder, pointer, builder.statement_span);
+                let is_atomic = self.is_atomic(builder, pointer, builder.statement_span, ATOMIC_STORE_BYTES);
                 let operation = if is_atomic { Operation::AtomicStore } else { Operation::Write };
                 self.check_access(builder, pointer, operation, None);
             }
@@ -136,8 +137,13 @@ impl<'a> Sanitizer<'a> {
         }
     }
 
-    fn is_atomic(&self, builder: &Builder, pointer: Value, span: Span) -> bool {
+    /// naga makes a SPIR-V variable atomic if any access to it is. A span covers the instruction, and `OpLoad`,
+    /// `OpStore` and `OpCopyMemory` are shorter than their atomic counterparts.
+    fn is_atomic(&self, builder: &Builder, pointer: Value, span: Span, atomic_bytes: usize) -> bool {
+        let was_plain = self.shader.map.language == Language::Spirv
+            && span.to_range().is_some_and(|instruction| instruction.len() < atomic_bytes);
         builder.type_of(pointer).is_atomic_pointer(&builder.source.types)
+            && !was_plain
             && !self.request.plain_accesses.contains(&span)
     }
 

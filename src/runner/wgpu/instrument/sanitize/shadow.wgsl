@@ -13,7 +13,9 @@ const READ = 2u;
 const ATOMIC_WRITE = 3u;
 // The atomic store that gave a location its first value.
 const FIRST_STORE = 4u;
-const WRITE = 5u;
+// A plain read and an atomic write by the same party. Either alone would hide the other from a later rival.
+const READ_AND_ATOMIC_WRITE = 5u;
+const WRITE = 6u;
 
 const NO_PROBE = 0xffffffffu;
 const LOCAL_SHIFT = SITE_BITS + LOCAL_BITS;
@@ -91,7 +93,23 @@ fn keep_first(probe: vec2u, found: vec2u) -> vec2u {
 }
 
 fn kinds_conflict(first: u32, second: u32) -> bool {
-    return (max(first, second) == WRITE) | ((min(first, second) == READ) & (max(first, second) > READ));
+    let weaker = min(first, second);
+    let stronger = max(first, second);
+    return (stronger == WRITE)
+        | ((stronger == READ_AND_ATOMIC_WRITE) & (weaker >= READ))
+        | ((stronger > READ) & (weaker == READ));
+}
+
+// Whether two shadow words name different invocations or workgroups.
+fn are_of_two(first: u32, second: u32, shift: u32) -> bool {
+    return (((first ^ second) & ((1u << shift) - 1u)) >> SITE_BITS) != 0u;
+}
+
+fn is_rival(old: u32, mine: u32, shift: u32) -> bool {
+    let is_concurrent = ((old ^ mine) >> shift >> 4u) == 0u;
+    let is_shared = ((old >> shift) & 1u) != 0u;
+    return (old != 0u) & is_concurrent & (are_of_two(old, mine, shift) | is_shared)
+        & kinds_conflict((old >> shift >> 1u) & 7u, (mine >> shift >> 1u) & 7u);
 }
 
 // `shift` is the width of who and site together.
@@ -106,18 +124,21 @@ fn touch(at: u32, shift: u32, epoch: u32, who: u32, access: Access, may_be_first
     var old = atomicMax(&shadow[at], mine);
 
     var seen = Seen(0u, false, 0u, old == 0u);
-    let is_concurrent = (old != 0u) & ((old >> shift >> 4u) == epoch);
-    let is_another = (((old ^ mine) & (shared_bit - 1u)) >> SITE_BITS) != 0u;
-    let is_shared = (old & shared_bit) != 0u;
+    var races = is_rival(old, mine, shift);
     let kind = (old >> shift >> 1u) & 7u;
-    var races = is_concurrent & (is_another | is_shared) & kinds_conflict(kind, access.kind);
-    if (access.kind != WRITE) & is_concurrent & is_another & !is_shared & !races {
-        if (kind == FIRST_STORE) & !is_store {
+    let follows_one = (old != 0u) & ((old >> shift >> 4u) == epoch) & ((old & shared_bit) == 0u);
+    let is_another = are_of_two(old, mine, shift);
+    let is_mixed = (kind < READ_AND_ATOMIC_WRITE) & kinds_conflict(kind, access.kind);
+    if (access.kind != WRITE) & follows_one & (is_another | is_mixed) & !races {
+        if is_another & (kind == FIRST_STORE) & !is_store {
             seen.unwritten = MAYBE_NOT_YET_WRITTEN;
         } else {
             // The word names one invocation only. If that one writes next, it must learn that it was not alone.
-            old = atomicMax(&shadow[at], max(old, mine) | shared_bit);
-            races = ((old >> shift >> 4u) == epoch) & kinds_conflict((old >> shift >> 1u) & 7u, access.kind);
+            let shared_word = max(old, mine) | shared_bit;
+            let read_mark = select(old, mine, access.kind == READ) & ~(7u << shift << 1u);
+            let mixed_word = read_mark | (READ_AND_ATOMIC_WRITE << shift << 1u);
+            old = atomicMax(&shadow[at], select(mixed_word, shared_word, is_another));
+            races = is_rival(old | select(0u, shared_bit, is_another), mine, shift);
         }
     }
     seen.rival = select(0u, old, races & (epoch != LAST_EPOCH));

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use super::{Hit, MISSED, coordinates, marked, point};
 use crate::diagnostic::Span;
 use crate::finding_kind::FindingKind;
-use crate::runner::wgpu::instrument::sanitize::Probe;
 use crate::runner::wgpu::instrument::sanitize::memory::GROUP_SHIFT;
 use crate::runner::wgpu::instrument::sanitize::variables::Space;
+use crate::runner::wgpu::instrument::sanitize::{Operation, Probe};
 use crate::runner::{Access, Fault};
 
 /// One of the two accesses of a race.
@@ -44,6 +44,9 @@ impl Hit<'_> {
         };
         let rival_site =
             (field(0, site_bits) as usize).checked_sub(1).filter(|&site| site < checks.sites.len());
+        // A word that stands for a read and an atomic write names the read, which is no rival of a read.
+        let is_read = |site: usize| checks.sites[site].operation == Operation::Read;
+        let rival_site = rival_site.filter(|&rival| !(is_read(rival) && is_read(site)));
         let mut parties = [
             Party {
                 site: Some(site),
