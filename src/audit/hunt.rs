@@ -10,7 +10,7 @@ use super::subject::Subject;
 use crate::case::RunnerKind;
 use crate::check::Runners;
 use crate::finding_kind::FindingKind;
-use crate::runner::wgpu::mutate::{Mutant, MutantId, Mutation};
+use crate::runner::wgpu::mutate::{Mutant, MutantId, Mutation, Planting};
 use crate::runner::{Fault, Mode, Outcome};
 
 /// Above this cost a run takes longer than a compile, so only the mutants that are left are planted, to keep
@@ -68,7 +68,17 @@ impl<'a> Hunt<'a> {
                 }
             }
         }
+        for subject in self.subjects {
+            self.confirm_survivors(subject)?;
+        }
         Ok(self.fates.into_values().collect())
+    }
+
+    /// A switch is not quite the edit: llvmpipe, for one, waits at a barrier that is switched off.
+    fn confirm_survivors(&mut self, subject: &'a Subject) -> Result<(), Error<'a>> {
+        let reached = subject.survey.reached.iter().copied().unique();
+        let survivors = reached.filter(|id| self.fates[id].1 == Fate::Survived).collect_vec();
+        self.judge(Round { subject, sanitize: false }, &survivors, Planting::Permanent)
     }
 
     /// A mutant counts as killed only if the same pipeline passes with every switch off.
@@ -81,7 +91,7 @@ impl<'a> Hunt<'a> {
         if active.is_empty() {
             return Ok(());
         }
-        if self.failures(round, &planted, &[None])?[0].is_some() {
+        if self.failures(round, &[(Planting::Switched(planted.clone()), None)])?[0].is_some() {
             for &id in active {
                 match self.fates[&id].1 {
                     _ if planted.len() > 1 => self.try_mutants(round, [id].into(), &[id])?,
@@ -91,12 +101,25 @@ impl<'a> Hunt<'a> {
             }
             return Ok(());
         }
+        self.judge(round, active, |_| Planting::Switched(planted.clone()))
+    }
+
+    fn judge(
+        &mut self,
+        round: Round<'a>,
+        active: &[MutantId],
+        planting: impl Fn(MutantId) -> Planting,
+    ) -> Result<(), Error<'a>> {
         let batch_len =
             if round.subject.cost() > DEAR { 1 } else { (BATCH_BYTES / round.subject.bytes().max(1)).max(1) };
         for batch in active.chunks(batch_len as usize) {
-            let switches = batch.iter().copied().map(Some).collect_vec();
-            for (id, failure) in batch.iter().zip(self.failures(round, &planted, &switches)?) {
-                self.fates[id].1 = failure.map_or(Fate::Survived, Fate::Killed);
+            let runs = batch.iter().map(|&id| (planting(id), Some(id))).collect_vec();
+            for (id, failure) in batch.iter().zip(self.failures(round, &runs)?) {
+                self.fates[id].1 = match failure {
+                    None => Fate::Survived,
+                    Some(FindingKind::Compile) => Fate::Untestable,
+                    Some(kind) => Fate::Killed(kind),
+                };
             }
             let killed = self.fates.values().filter(|(_, fate)| matches!(fate, Fate::Killed(_))).count();
             (self.progress)(killed, self.fates.len());
@@ -104,20 +127,18 @@ impl<'a> Hunt<'a> {
         Ok(())
     }
 
-    /// How each of `switches` fails the variant, if it does.
+    /// How each run, given by its shader and the mutant that is on, fails the variant, if it does.
     fn failures(
         &self,
         Round { subject, sanitize }: Round<'a>,
-        planted: &Arc<[MutantId]>,
-        switches: &[Option<MutantId>],
+        runs: &[(Planting, Option<MutantId>)],
     ) -> Result<Vec<Option<FindingKind>>, Error<'a>> {
         let Subject { trial, plan, survey, .. } = subject;
         let second_poison = trial.second_poison_job(plan).filter(|_| !sanitize);
         let starts =
             [Some(trial.job(plan, Mode::default())), second_poison].into_iter().flatten().collect_vec();
-        let jobs = switches.iter().cartesian_product(&starts).map(|(&active, start)| {
-            let mutation =
-                Mutation::Plant { planted: planted.clone(), active, loop_budget: survey.loop_budget };
+        let jobs = runs.iter().cloned().cartesian_product(&starts).map(|((planting, active), start)| {
+            let mutation = Mutation::Plant { planting, active, loop_budget: survey.loop_budget };
             let mut job = start.clone();
             job.mode = Mode { sanitize, mutation: Some(mutation), ..Mode::default() };
             job

@@ -80,6 +80,32 @@ fn endless_loops_lost_barriers_and_plain_atomics_are_killed() {
     assert!(cases[0]["killed_by"]["race"].as_u64().unwrap() >= 1, "{}", run.output());
 }
 
+/// All accesses are atomic, so only wrong values can show that the second barrier is lost.
+#[test]
+fn a_lost_barrier_survives_only_if_the_edited_kernel_passes() {
+    let sandbox = Sandbox::new();
+    let case = "[buffers.x]\ndtype = 'u32'\nshape = [256]\ninit = 'integers(0, 16)'
+        [buffers.y]\ndtype = 'u32'\nshape = [16]\ngolden = 'bincount(x, minlength=16)'
+        [wgpu]\nkernel = 'count.wgsl'\nthreads = 256";
+    let kernel = "@group(0) @binding(0) var<storage, read> x: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> y: array<u32>;
+        var<workgroup> bins: array<atomic<u32>, 16>;
+        @compute @workgroup_size(256)
+        fn main(@builtin(local_invocation_index) lane: u32) {
+            if lane < 16u { atomicStore(&bins[lane], 0u); }
+            workgroupBarrier();
+            atomicAdd(&bins[x[lane]], 1u);
+            workgroupBarrier(); // counted
+            if lane < 16u { y[lane] = atomicLoad(&bins[lane]); }
+            workgroupBarrier(); // needless
+        }";
+    sandbox.write("cases/count.toml", case).write("cases/count.wgsl", kernel);
+    let run = audit(&sandbox, "").0;
+    run.exits(0).says("// needless");
+    sandbox.edit("cases/count.wgsl", "workgroupBarrier(); // counted", "");
+    assert_eq!(run.output().contains("// counted"), sandbox.check("").0.code == Some(0), "{}", run.output());
+}
+
 /// No variant calls `unused`, so all of its mutants survive and show their diffs.
 const UNUSED_WGSL: &str = "
 const WIDTH = 8;

@@ -10,7 +10,7 @@ use super::sanitize::{self, Checks, Request, Watch};
 use crate::runner::Job;
 use crate::runner::wgpu::cache;
 use crate::runner::wgpu::gpu::Gpu;
-use crate::runner::wgpu::mutate::{self, MutantId, Mutation, Planted};
+use crate::runner::wgpu::mutate::{self, Mutation, Planted, Planting};
 use crate::runner::wgpu::run::Dispatch;
 use crate::runner::wgpu::shader::{Code, Shader};
 
@@ -23,8 +23,8 @@ struct Key {
     shader: usize,
     /// Present if it is sanitized.
     watches: Option<Vec<Watch>>,
-    /// Present if it is mutated. A survey has no list.
-    planted: Option<Option<Arc<[MutantId]>>>,
+    /// Present if it is mutated.
+    planting: Option<Planting>,
 }
 
 /// A shader with as much of what was asked for as could be done.
@@ -65,13 +65,13 @@ impl Cache {
                 (slot, Watch { races: is_written, first_writes })
             })
             .unzip();
-        let only = job.mode.mutation.as_ref().map(|mutation| match mutation {
-            Mutation::Survey => None,
-            Mutation::Plant { planted, .. } => Some(planted.clone()),
-        });
+        let planting = job.mode.mutation.as_ref().map(Mutation::planting);
         let watches = job.mode.sanitize.then_some(watches);
-        let key =
-            Key { shader: Arc::as_ptr(original).addr(), watches: watches.clone(), planted: only.clone() };
+        let key = Key {
+            shader: Arc::as_ptr(original).addr(),
+            watches: watches.clone(),
+            planting: planting.cloned(),
+        };
         self.0.get(key, || {
             let mut rewritten = Rewritten {
                 shader: original.clone(),
@@ -83,7 +83,7 @@ impl Cache {
                 _original: original.clone(),
             };
             let path = original.map.path.display();
-            if let Some(Err(cause)) = only.map(|only| rewritten.mutate(gpu, only.as_deref())) {
+            if let Some(Err(cause)) = planting.map(|planting| rewritten.mutate(gpu, planting)) {
                 rewritten.notes.push(format!("not mutated: {path}: {cause}"));
             }
             if let Some(Err(cause)) = watches.map(|watches| rewritten.sanitize(gpu, &watches)) {
@@ -95,9 +95,9 @@ impl Cache {
 }
 
 impl Rewritten {
-    fn mutate(&mut self, gpu: &Gpu, only: Option<&[MutantId]>) -> Result<(), RewriteError> {
+    fn mutate(&mut self, gpu: &Gpu, planting: &Planting) -> Result<(), RewriteError> {
         let (module, planted) =
-            mutate::plant(ir_of(&self.shader)?, only, self.slots.switches, self.slots.job)?;
+            mutate::plant(ir_of(&self.shader)?, planting, self.slots.switches, self.slots.job)?;
         self.adopt(gpu, module)?;
         self.planted = Some(planted);
         Ok(())

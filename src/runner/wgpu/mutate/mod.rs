@@ -24,12 +24,22 @@ pub enum Mutation {
     Survey,
     Plant {
         /// Jobs that plant the same mutants share a pipeline.
-        planted: Arc<[MutantId]>,
-        /// The one that takes effect.
+        planting: Planting,
+        /// The one that is switched on.
         active: Option<MutantId>,
         /// From the variant's [`Survey`].
         loop_budget: u32,
     },
+}
+
+/// Which mutants a shader holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Planting {
+    /// None. The shader records which ones the run reaches.
+    Survey,
+    Switched(Arc<[MutantId]>),
+    /// One with no switch, so that the driver compiles what the edited source would give it.
+    Permanent(MutantId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -85,14 +95,13 @@ pub struct Planted {
 /// The start of the job's buffer: the most iterations of any loop.
 pub const RESULT_WORDS: u32 = 1;
 
-/// With `only`, plants those mutants. Without, plants none and records which ones the run reaches.
 pub fn plant(
     shader: Ir,
-    only: Option<&[MutantId]>,
+    planting: &Planting,
     header: ResourceBinding,
     job: ResourceBinding,
 ) -> Result<(Module, Planted), RewriteError> {
-    let mut planter = plant::Planter::new(shader.map, only);
+    let mut planter = plant::Planter::new(shader.map, planting);
     let module = ir::rewrite(shader, &mut planter)?;
     let has_barrier = shader.has_statement(|statement| {
         matches!(statement, Statement::ControlBarrier(_) | Statement::WorkGroupUniformLoad { .. })
@@ -102,6 +111,25 @@ pub fn plant(
         matches!(statement, Statement::Atomic { fun: AtomicFunction::Exchange { .. }, .. })
     });
     Ok((module, Planted { retries, ..planter.planted }))
+}
+
+impl Mutation {
+    pub fn planting(&self) -> &Planting {
+        match self {
+            Self::Survey => &Planting::Survey,
+            Self::Plant { planting, .. } => planting,
+        }
+    }
+}
+
+impl Planting {
+    fn concerns(&self, id: MutantId) -> bool {
+        match self {
+            Self::Survey => true,
+            Self::Switched(planted) => planted.contains(&id),
+            Self::Permanent(planted) => *planted == id,
+        }
+    }
 }
 
 impl Planted {

@@ -6,28 +6,28 @@ use itertools::Itertools;
 use naga::{Expression, Statement};
 
 use super::change::Change;
-use super::{Mutant, MutantId, Planted};
+use super::{Mutant, MutantId, Planted, Planting};
 use crate::runner::wgpu::instrument::ir::{Builder, Pass, Value};
 use crate::runner::wgpu::source::SourceMap;
 
 pub(super) struct Planter<'a> {
     pub planted: Planted,
     pub map: &'a SourceMap,
-    only: Option<&'a [MutantId]>,
+    planting: &'a Planting,
     switches: HashMap<MutantId, u32>,
     loops: usize,
 }
 
 impl<'a> Planter<'a> {
-    pub fn new(map: &'a SourceMap, only: Option<&'a [MutantId]>) -> Self {
-        Self { planted: Planted::default(), map, only, switches: HashMap::new(), loops: 0 }
+    pub fn new(map: &'a SourceMap, planting: &'a Planting) -> Self {
+        Self { planted: Planted::default(), map, planting, switches: HashMap::new(), loops: 0 }
     }
 
     /// Whether the mutant that makes `change` at `span` is on. `None` if it is not to be planted, or if no edit
     /// of the source would make it, as for code that naga made up.
     pub fn switch(&mut self, builder: &mut Builder, span: naga::Span, change: Change) -> Option<Value> {
         let mutant = Mutant::new(self.map, span, &change)?;
-        if self.only.is_some_and(|only| !only.contains(&mutant.id)) {
+        if !self.planting.concerns(mutant.id) {
             return None;
         }
         let number = *self.switches.entry(mutant.id).or_insert_with(|| {
@@ -52,7 +52,8 @@ impl<'a> Planter<'a> {
     }
 
     pub fn hooks(&self, has_barrier: bool) -> String {
-        let (is_survey, words) = (self.only.is_none(), self.planted.reached_words());
+        let (is_survey, words) = (*self.planting == Planting::Survey, self.planted.reached_words());
+        let is_permanent = matches!(self.planting, Planting::Permanent(_));
         let loops = (0..self.loops).map(|n| {
             format!("var<private> iterations_{n}: u32; fn loop_{n}() -> bool {{ return spend(&iterations_{n}); }}\n")
         });
@@ -63,6 +64,7 @@ impl<'a> Planter<'a> {
         format!(
             "{}
             const IS_SURVEY = {is_survey};
+            const IS_PERMANENT = {is_permanent};
             const HAS_BARRIER = {has_barrier};
             const REACHED_WORDS = {};
             {}

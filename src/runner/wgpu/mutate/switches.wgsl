@@ -27,7 +27,7 @@ fn is_on(number: u32) -> bool {
         reached[number / 32u] |= 1u << (number % 32u);
         return false;
     }
-    return header.switched_on == number;
+    return IS_PERMANENT || header.switched_on == number;
 }
 
 // Each loop has a counter of its own. A loop that holds a barrier thus ends at the same iteration in every
