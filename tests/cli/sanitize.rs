@@ -57,6 +57,23 @@ fn a_missing_tail_guard_passes_until_it_is_sanitized() {
 }
 
 #[test]
+fn an_index_of_64_bits_keeps_its_high_bits() {
+    for (index, shown, exact) in [
+        ("u64(lane) + 4294967296lu", "4294967295 or more", None),
+        ("i64(lane) + 4294967296li", "2147483647 or more", None),
+        ("i64(lane) - 4294967296li", "-2147483648 or less", None),
+        ("i64(lane) - 1li", "-1", Some(-1)),
+        ("u64(lane) + 1lu", "64", Some(64)),
+    ] {
+        let body = format!("y[u64(lane)] = x[i64(lane)];\n_ = x[{index}];");
+        let (run, results) = copying(64, "", &body).check("--sanitize");
+        run.exits(1).says(&format!("reads `x` at index {shown}, but the length is 64"));
+        assert_eq!(kinds(&results[0]), ["out_of_bounds"]);
+        assert_eq!(results[0]["findings"][0]["index"].as_i64(), exact);
+    }
+}
+
+#[test]
 fn a_race_names_the_element_both_invocations_and_both_lines() {
     let sandbox = copying(
         128,

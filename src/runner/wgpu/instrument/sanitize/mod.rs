@@ -14,7 +14,7 @@ mod variables;
 
 use std::path::PathBuf;
 
-use naga::{Barrier, Module, ResourceBinding, Statement};
+use naga::{Barrier, Module, ResourceBinding, Scalar, Statement};
 
 pub use self::memory::{SanitizedLaunch, ShadowMemory};
 use self::variables::{Variable, Variables};
@@ -80,7 +80,7 @@ struct Subscript {
     /// What is indexed, such as `tile[row]`, if that is a part of the variable.
     part: Option<String>,
     variable: Option<usize>,
-    is_signed: bool,
+    index_type: Scalar,
 }
 
 /// How one launch's shader is to be sanitized.

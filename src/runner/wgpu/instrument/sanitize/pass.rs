@@ -2,13 +2,12 @@
 
 use naga::proc::IndexableLength;
 use naga::{
-    AtomicFunction, Barrier, BinaryOperator, Expression, Literal, Scalar, ScalarKind, Span, Statement,
-    TypeInner, UnaryOperator,
+    AtomicFunction, Barrier, BinaryOperator, Expression, Literal, Scalar, Span, Statement, UnaryOperator,
 };
 
 use super::path::{Index, Path, Step, Uses};
 use super::routes::Routes;
-use super::scalars::{Hook, Offset};
+use super::scalars::{Hook, Offset, unsigned};
 use super::{Checks, Operation, Probe, Request, Site, Subscript, is_for_subgroup};
 use crate::runner::wgpu::instrument::ir::{Builder, Ir, Pass, Value};
 use crate::runner::wgpu::source::Language;
@@ -199,10 +198,10 @@ impl<'a> Sanitizer<'a> {
             // naga has checked a member, or a constant index into a fixed size.
             _ => return inside,
         };
-        let (index, is_signed) = match step.index {
-            Index::Known(index) => (builder.number(index), false),
+        let (index, index_type) = match step.index {
+            Index::Known(index) => (builder.number(index), Scalar::U32),
             Index::Computed(index) => {
-                (unsigned(builder, index), builder.type_of(index).scalar_kind() == Some(ScalarKind::Sint))
+                (unsigned(builder, index), builder.type_of(index).scalar().unwrap_or(Scalar::U32))
             }
         };
         let name = format!("subscript_{}", self.checks.probes.len());
@@ -211,7 +210,7 @@ impl<'a> Sanitizer<'a> {
         let part = base
             .map(|base| base.text().to_owned())
             .filter(|text| step.base != path.root && text.starts_with(&whole));
-        let subscript = Subscript { operation, span, name: whole, part, variable, is_signed };
+        let subscript = Subscript { operation, span, name: whole, part, variable, index_type };
         self.checks.probes.push(Probe::Bounds(subscript));
         builder.ask(&name, &[inside, index, length])
     }
@@ -264,16 +263,5 @@ fn span_of_access(builder: &Builder, pointer: Value, load: Option<Value>) -> Spa
         (Some(pointer), Some(around)) if pointer.start < around.start => statement,
         (Some(_), _) => builder.span(pointer),
         (None, _) => statement,
-    }
-}
-
-fn unsigned(builder: &mut Builder, old: Value) -> Value {
-    match builder.constant(old) {
-        Some(Literal::I32(index)) => builder.number(index as u32),
-        _ if *builder.type_of(old) == TypeInner::Scalar(Scalar::U32) => builder.value(old),
-        _ => {
-            let expr = builder.value(old);
-            builder.add(Expression::As { expr, target: Scalar::U32 })
-        }
     }
 }

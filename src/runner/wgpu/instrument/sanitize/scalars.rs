@@ -1,6 +1,6 @@
-//! Calls an access's hook with the offset of each scalar that it touches.
+//! Turns indices into offsets, and calls an access's hook for each scalar that it touches.
 
-use naga::{BinaryOperator, Block, Expression, Scalar, Statement};
+use naga::{BinaryOperator, Block, Expression, Literal, MathFunction, Scalar, Statement};
 
 use super::variables::Shape;
 use crate::runner::wgpu::instrument::ir::{Builder, Value};
@@ -19,6 +19,26 @@ pub struct Offset {
 pub struct Hook {
     pub name: String,
     pub inside: Value,
+}
+
+/// An index as a `u32`. One of 64 bits saturates, so that its high bits keep it out of bounds.
+pub fn unsigned(builder: &mut Builder, old: Value) -> Value {
+    let (least, most) = (i64::from(i32::MIN), i64::from(i32::MAX));
+    let expr = match (builder.constant(old), builder.type_of(old).scalar()) {
+        (Some(Literal::I32(index)), _) => return builder.number(index as u32),
+        (Some(Literal::I64(index)), _) => return builder.number(index.clamp(least, most) as u32),
+        (_, Some(Scalar::U32)) => return builder.value(old),
+        (_, Some(Scalar::U64)) => clamped(builder, old, [0, u32::MAX.into()].map(Literal::U64)),
+        (_, Some(Scalar::I64)) => clamped(builder, old, [least, most].map(Literal::I64)),
+        _ => builder.value(old),
+    };
+    builder.add(Expression::As { expr, target: Scalar::U32 })
+}
+
+fn clamped(builder: &mut Builder, old: Value, limits: [Literal; 2]) -> Value {
+    let arg = builder.value(old);
+    let [arg1, arg2] = limits.map(|limit| Some(builder.literal(limit)));
+    builder.add(Expression::Math { fun: MathFunction::Clamp, arg, arg1, arg2, arg3: None })
 }
 
 impl Offset {

@@ -5,6 +5,8 @@ mod races;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use naga::{Scalar, ScalarKind};
+
 use super::memory::{SLOT_WORDS, SanitizedLaunch, ShadowMemory, length};
 use super::variables::Space;
 use super::{Checks, Operation, Probe, Subscript};
@@ -169,22 +171,29 @@ impl Hit<'_> {
     }
 
     fn out_of_bounds(&self, subscript: &Subscript) -> Fault {
-        let Subscript { operation, span, name, part, variable, is_signed } = subscript;
-        let index = if *is_signed { (self.place as i32).into() } else { i64::from(self.place) };
+        let Subscript { operation, span, name, part, variable, index_type } = subscript;
+        let is_signed = index_type.kind == ScalarKind::Sint;
+        let index = if is_signed { (self.place as i32).into() } else { i64::from(self.place) };
+        // A probe holds 32 bits, and a wider index saturates.
+        let beyond = match (*index_type, self.place as i32) {
+            (Scalar::U64, -1) | (Scalar::I64, i32::MAX) => " or more",
+            (Scalar::I64, i32::MIN) => " or less",
+            _ => "",
+        };
         let (who, length) = (self.who(self.local), self.detail - 1);
         let indexed = part.as_ref().unwrap_or(name);
         let verb = operation.map_or("takes a pointer into", Operation::verb);
         let mut diagnostic = marked(
-            format!("{who} {verb} `{indexed}` at index {index}, but the length is {length}"),
+            format!("{who} {verb} `{indexed}` at index {index}{beyond}, but the length is {length}"),
             span.as_ref(),
         );
-        if !is_signed && (self.place as i32) < 0 {
+        if *index_type == Scalar::U32 && (self.place as i32) < 0 {
             diagnostic = diagnostic
                 .help(format!("the index is {} wrapped around to an unsigned number", self.place as i32));
         }
         let access = Access {
             variable: Some(name.clone()),
-            index: Some(index),
+            index: beyond.is_empty().then_some(index),
             length: Some(length.into()),
             invocation: Some(self.invocation(self.local)),
         };
