@@ -219,6 +219,31 @@ fn a_pointer_that_is_never_followed_is_no_access() {
 }
 
 #[test]
+fn a_copy_in_a_variable_reads_only_the_parts_that_are_used() {
+    let using = |value: &str| {
+        let body = format!(
+            "tile[lane].x = x[lane];\nvar copy = tile[lane];\ny[lane] = copy.x;\nif lane == 0u {{ _ = {value}; }}"
+        );
+        copying(
+            64,
+            "var<workgroup> tile: array<vec4u, 64>; fn last(p: ptr<function, vec4u>) -> u32 { return (*p).w; }",
+            &body,
+        )
+    };
+    assert_clean(&using("copy.xx"));
+    for more in ["copy.y", "copy.xz", "copy[lane + 1u]", "dot(copy, copy)", "last(&copy)"] {
+        assert_eq!(kinds(&using(more).check("--sanitize").1[0]), ["uninitialized"], "{more}");
+    }
+
+    let sandbox = copying(64, "", "");
+    let source = "shared uvec4 tile[64];
+        void main() { uint i = gl_LocalInvocationIndex; tile[i].x = x[i]; uvec4 copy = tile[i]; y[i] = copy.x; }";
+    compile_glsl(&sandbox, source);
+    assert_clean(&sandbox);
+    assert_clean(sandbox.edit("cases/copy.toml", "copy.spv", "copy.comp"));
+}
+
+#[test]
 fn the_checks_use_none_of_llvmpipes_loop_iterations() {
     let body =
         "for (var i = 0u; i < 65000u; i++) { tile[lane] = x[lane] + i; }\ny[lane] = tile[lane] - 64999u;";

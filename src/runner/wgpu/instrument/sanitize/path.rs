@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use naga::{BinaryOperator, Expression};
+use itertools::Itertools;
+use naga::{BinaryOperator, Expression, Literal, Statement};
 
 use super::variables::name_of;
 use crate::runner::wgpu::instrument::ir::{Builder, Value, for_each_operand};
@@ -60,6 +61,8 @@ impl Path {
 pub struct Uses {
     /// The members or components that are picked from a value, and by how many expressions.
     picks: HashMap<Value, (Vec<u32>, usize)>,
+    /// The pointer and the value of each store to a whole local variable.
+    copies: Vec<(Value, Value)>,
     /// The conditions under which an expression counts. naga's GLSL front end evaluates both sides of `&&` and
     /// `||`, so `i < n && x[i] > 0` would look like a stray read.
     guards: HashMap<Value, Vec<(Value, bool)>>,
@@ -71,6 +74,12 @@ impl Uses {
         for (_, expression) in builder.old.expressions.iter() {
             let (whole, parts) = match *expression {
                 Expression::AccessIndex { base, index } => (base, vec![index]),
+                // SPIR-V picks a component this way.
+                Expression::Access { base, index } => match builder.constant(index) {
+                    Some(Literal::U32(index)) => (base, vec![index]),
+                    Some(Literal::I32(index @ 0..)) => (base, vec![index as u32]),
+                    _ => continue,
+                },
                 Expression::Swizzle { size, vector, pattern } => {
                     (vector, pattern[..size as usize].iter().map(|component| component.index()).collect())
                 }
@@ -88,6 +97,14 @@ impl Uses {
             picked.extend(parts);
             *users += 1;
         }
+        naga::proc::any_statement(&builder.old.body, &mut |statement: &Statement| {
+            if let Statement::Store { pointer, value } = *statement
+                && let Expression::LocalVariable(_) = builder.old.expressions[pointer]
+            {
+                uses.copies.push((pointer, value));
+            }
+            false
+        });
         uses
     }
 
@@ -106,12 +123,37 @@ impl Uses {
         self.guards.get(&value).map_or(&[], Vec::as_slice)
     }
 
-    /// The parts of a loaded value that are used, if the rest is not: `tile[i].xy` does not read `z`.
+    /// The parts of a loaded value that are used, if the rest is not: `tile[i].xy` does not read `z`, and nor does a
+    /// copy in a variable of which only those are used.
     pub fn used_parts(&self, builder: &Builder, load: Value) -> Option<Vec<u32>> {
-        let (parts, _) = self.picks.get(&load).filter(|(_, users)| *users == builder.info[load].ref_count)?;
-        let mut parts = parts.clone();
-        parts.sort_unstable();
-        parts.dedup();
+        let copies = self.copies.iter().filter(|(_, value)| *value == load).collect_vec();
+        let mut parts = self.picked_parts(builder, load, copies.len())?;
+        for (pointer, _) in copies {
+            parts.extend(self.parts_of_variable(builder, *pointer)?);
+        }
+        Some(parts.into_iter().sorted().dedup().collect_vec()).filter(|parts| !parts.is_empty())
+    }
+
+    /// `None` unless the picks and `other_uses` are all that use the value.
+    fn picked_parts(&self, builder: &Builder, value: Value, other_uses: usize) -> Option<Vec<u32>> {
+        let (parts, users) = self.picks.get(&value).cloned().unwrap_or_default();
+        (users + other_uses == builder.info[value].ref_count).then_some(parts)
+    }
+
+    fn parts_of_variable(&self, builder: &Builder, variable: Value) -> Option<Vec<u32>> {
+        let expressions = &builder.old.expressions;
+        let all = |wanted: Expression| {
+            expressions.iter().filter(|(_, found)| **found == wanted).map(|(value, _)| value).collect_vec()
+        };
+        let mut parts = Vec::new();
+        for pointer in all(expressions[variable].clone()) {
+            let loads = all(Expression::Load { pointer });
+            let stores = self.copies.iter().filter(|(target, _)| *target == pointer).count();
+            parts.extend(self.picked_parts(builder, pointer, loads.len() + stores)?);
+            for load in loads {
+                parts.extend(self.picked_parts(builder, load, 0)?);
+            }
+        }
         Some(parts)
     }
 }
