@@ -304,6 +304,24 @@ fn spirv_is_sanitized_and_its_memory_barriers_count() {
     ordered("").check("--sanitize").0.exits(1).says("race: cases/copy.spv: invocation");
 }
 
+#[test]
+fn help_for_glsl_and_spirv_names_the_barriers_of_glsl() {
+    let sandbox = copying(64, "", "");
+    let source = "shared uint tile[64];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            tile[i] = x[i];
+            y[63 - i] = 0;
+            y[i] = tile[63 - i];
+        }";
+    compile_glsl(&sandbox, source);
+    for kernel in ["copy.spv", "copy.comp"] {
+        let run = sandbox.edit("cases/copy.toml", "copy.spv", kernel).check("--sanitize").0;
+        run.says("no `barrier()` lies").says("no `memoryBarrierBuffer()` followed by `barrier()` lies");
+        run.never_says("workgroupBarrier").never_says("storageBarrier");
+    }
+}
+
 /// A SPIR-V kernel of two workgroups that runs `statements` and then copies `x` to `y`.
 fn with_counters(statements: &str) -> Sandbox {
     let sandbox = copying(128, "", "");

@@ -21,12 +21,14 @@ use self::variables::{Variable, Variables};
 pub use self::variables::{Watch, storage_variables};
 use super::ir::{self, Ir, RewriteError};
 use crate::diagnostic::Span;
+use crate::runner::wgpu::source::Language;
 
 /// What is needed to set up a sanitized shader's runs and to read their results.
 #[derive(Debug)]
 pub struct Checks {
     /// The kernel's file, for findings that have no line.
     path: PathBuf,
+    language: Language,
     variables: Variables,
     /// The accesses to variables that have shadow words, which name one by its position here.
     sites: Vec<Site>,
@@ -97,6 +99,7 @@ pub struct Request<'a> {
 pub fn sanitize(shader: Ir, request: &Request) -> Result<(Module, Checks), RewriteError> {
     let mut checks = Checks {
         path: shader.map.path.clone(),
+        language: shader.map.language,
         variables: Variables::of(shader, request.watches),
         sites: Vec::new(),
         probes: vec![Probe::EpochsRanOut],

@@ -8,6 +8,7 @@ use crate::finding_kind::FindingKind;
 use crate::runner::wgpu::instrument::sanitize::memory::GROUP_SHIFT;
 use crate::runner::wgpu::instrument::sanitize::variables::Space;
 use crate::runner::wgpu::instrument::sanitize::{Operation, Probe};
+use crate::runner::wgpu::source::Language;
 use crate::runner::{Access, Fault};
 
 /// One of the two accesses of a race.
@@ -74,12 +75,14 @@ impl Hit<'_> {
         let [first_span, second_span] = [first_site, second_site].map(|site| site?.span.as_ref());
         let [first_verb, second_verb] =
             [first_site, second_site].map(|site| site.map_or("touches", |site| site.operation.verb()));
-        let help = match checks.variable_of(site).space {
+        let help = match (checks.variable_of(site).space, checks.language) {
             _ if is_far => "nothing orders workgroups: use atomics, separate buffers or separate steps",
-            Space::Storage(_) => {
+            (Space::Storage(_), Language::Wgsl) => {
                 "no `storageBarrier()` lies between them, and a `workgroupBarrier()` does not order storage"
             }
-            Space::Workgroup { .. } => "no `workgroupBarrier()` lies between them",
+            (Space::Storage(_), _) => "no `memoryBarrierBuffer()` followed by `barrier()` lies between them",
+            (Space::Workgroup { .. }, Language::Wgsl) => "no `workgroupBarrier()` lies between them",
+            (Space::Workgroup { .. }, _) => "no `barrier()` lies between them",
         };
         let message = format!("{} {first_verb} {element}, while {} {second_verb} it", first.who, second.who);
         let mut fault = self.fault(
