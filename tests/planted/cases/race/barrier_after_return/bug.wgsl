@@ -6,7 +6,7 @@ var<workgroup> tile: array<i32, 64>;
 fn main(@builtin(local_invocation_index) lane: u32) {
     tile[lane] = x[lane];
     y[lane] = 0;
-    if lane >= 60u { return; }
+    if lane >= 32u { return; }
     workgroupBarrier(); // expect: race
     y[lane] = tile[63u - lane];
 }

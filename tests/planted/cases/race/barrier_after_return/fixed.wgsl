@@ -7,6 +7,6 @@ fn main(@builtin(local_invocation_index) lane: u32) {
     tile[lane] = x[lane];
     y[lane] = 0;
     workgroupBarrier();
-    if lane >= 60u { return; }
+    if lane >= 32u { return; }
     y[lane] = tile[63u - lane];
 }

@@ -1,5 +1,8 @@
 //! `check --sanitize` on wgpu kernels.
 
+mod barriers;
+mod spirv;
+
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -143,45 +146,6 @@ fn races_agree_with_a_model() {
 }
 
 #[test]
-fn a_barrier_that_part_of_a_workgroup_misses_is_a_race_at_its_line() {
-    for divergent in [
-        "if id.x != 127u { storageBarrier(); }",
-        "if lane == 0u { _ = workgroupUniformLoad(&flag); }",
-        "for (var i = 0u; i < lane; i++) { workgroupBarrier(); }",
-        "for (var i = lane; i < 64u; i++) { workgroupBarrier(); }",
-        "for (var i = 0u; i < 1u + lane / 56u * 9u; i++) { workgroupBarrier(); }",
-        "for (var i = 0u; i < 4u; i++) { if i / 2u == lane / 32u { workgroupBarrier(); } }",
-        "switch lane % 2u { case 0u: { workgroupBarrier(); } default: { workgroupBarrier(); } }",
-    ] {
-        let body = format!("y[id.x] = x[id.x];\nflag_once(lane);\n{divergent}\nworkgroupBarrier();");
-        let declarations =
-            "var<workgroup> flag: u32; fn flag_once(lane: u32) { if lane == 0u { flag = 1u; } }";
-        let (run, results) = copying(128, declarations, &body).check("--sanitize");
-        run.exits(1).says("a barrier that others of its workgroup");
-        assert_eq!(kinds(&results[0]), ["race"], "{divergent}");
-        assert_eq!(results[0]["findings"][0]["location"]["line"], 8, "{divergent}");
-    }
-}
-
-#[test]
-fn barriers_under_conditions_that_a_whole_workgroup_shares_raise_no_alarm() {
-    let declarations = "fn wait(times: u32) { for (var i = 0u; ; i++) {
-        if i == times { return; }
-        workgroupBarrier();
-    } }";
-    let body = "y[id.x] = x[id.x];
-        if id.x >= 192u { return; }
-        if id.x < 64u { wait(1u); } else { wait(id.x / 64u + 1u); }
-        for (var i = lane; i < 192u; i += 64u) {
-            for (var j = 0u; j < lane; j++) { y[id.x] = x[id.x]; }
-            if i / 64u == 1u { continue; }
-            if x[id.x] > 0u { storageBarrier(); }
-        }
-        wait(2u);";
-    assert_clean(&copying(256, declarations, body));
-}
-
-#[test]
 fn a_kernel_that_fills_workgroup_memory_still_runs() {
     let body = "for (var i = lane; i < 8192u; i += 64u) { tile[i] = x[i % 64u]; }
         workgroupBarrier();
@@ -234,13 +198,6 @@ fn a_copy_in_a_variable_reads_only_the_parts_that_are_used() {
     for more in ["copy.y", "copy.xz", "copy[lane + 1u]", "dot(copy, copy)", "last(&copy)"] {
         assert_eq!(kinds(&using(more).check("--sanitize").1[0]), ["uninitialized"], "{more}");
     }
-
-    let sandbox = copying(64, "", "");
-    let source = "shared uvec4 tile[64];
-        void main() { uint i = gl_LocalInvocationIndex; tile[i].x = x[i]; uvec4 copy = tile[i]; y[i] = copy.x; }";
-    compile_glsl(&sandbox, source);
-    assert_clean(&sandbox);
-    assert_clean(sandbox.edit("cases/copy.toml", "copy.spv", "copy.comp"));
 }
 
 #[test]
@@ -276,117 +233,4 @@ fn workgroups_beyond_the_shadow_memory_are_noted_and_the_rest_checked() {
     let (run, results) = sandbox.check("--sanitize");
     run.exits(1).says("of 40000 workgroups, as no shadow memory is left");
     assert_eq!(kinds(&results[0]), ["race"]);
-}
-
-fn compile_glsl(sandbox: &Sandbox, source: &str) {
-    let head = "#version 450\nlayout(local_size_x = 64) in;
-        layout(binding = 0) readonly buffer X { uint x[]; };\nlayout(binding = 1) buffer Y { uint y[]; };\n";
-    sandbox.write("cases/copy.comp", format!("{head}{source}")).edit(
-        "cases/copy.toml",
-        "copy.wgsl",
-        "copy.spv",
-    );
-    let mut glslang = Command::new("glslangValidator");
-    Run::of(glslang.args(["-V", "copy.comp", "-o", "copy.spv"]).current_dir(sandbox.path("cases"))).exits(0);
-}
-
-#[test]
-fn spirv_is_sanitized_and_its_memory_barriers_count() {
-    let ordered = |barriers: &str| {
-        let sandbox = copying(64, "", "");
-        let main = format!(
-            "void main() {{ uint i = gl_LocalInvocationIndex; y[63 - i] = 0; {barriers} y[i] = x[i]; }}"
-        );
-        compile_glsl(&sandbox, &main);
-        sandbox
-    };
-    assert_clean(&ordered("memoryBarrierBuffer(); barrier();"));
-    ordered("").check("--sanitize").0.exits(1).says("race: cases/copy.spv: invocation");
-}
-
-#[test]
-fn help_for_glsl_and_spirv_names_the_barriers_of_glsl() {
-    let sandbox = copying(64, "", "");
-    let source = "shared uint tile[64];
-        void main() {
-            uint i = gl_LocalInvocationIndex;
-            tile[i] = x[i];
-            y[63 - i] = 0;
-            y[i] = tile[63 - i];
-        }";
-    compile_glsl(&sandbox, source);
-    for kernel in ["copy.spv", "copy.comp"] {
-        let run = sandbox.edit("cases/copy.toml", "copy.spv", kernel).check("--sanitize").0;
-        run.says("no `barrier()` lies").says("no `memoryBarrierBuffer()` followed by `barrier()` lies");
-        run.never_says("workgroupBarrier").never_says("storageBarrier");
-    }
-}
-
-/// A SPIR-V kernel of two workgroups that runs `statements` and then copies `x` to `y`.
-fn with_counters(statements: &str) -> Sandbox {
-    let sandbox = copying(128, "", "");
-    let counter =
-        "[buffers.count]\ndtype = 'u32'\nshape = [1]\ninit = 0\nverify = 'actual.count > 0'\n[wgpu]";
-    sandbox.edit("cases/copy.toml", "[wgpu]", counter);
-    let source = format!(
-        "#extension GL_KHR_memory_scope_semantics : require
-        #define RELAXED gl_ScopeWorkgroup, 0, 0
-        layout(binding = 2) buffer Count {{ uint count[]; }};
-        shared uint total;
-        void main() {{
-            uint i = gl_GlobalInvocationID.x, lane = gl_LocalInvocationIndex, seen = 0;
-            {statements}
-            atomicAdd(count[0], 1);
-            y[i] = x[i] + seen / 1000;
-        }}"
-    );
-    compile_glsl(&sandbox, &source);
-    sandbox
-}
-
-#[test]
-fn spirv_keeps_plain_accesses_to_an_atomic_variable_apart_from_atomic_ones() {
-    let clear = "if (lane == 0) total = 0;";
-    let add = "atomicAdd(total, 1);";
-    for racing in [
-        format!("{clear} {add}"),
-        format!("{clear} barrier(); {add} if (lane == 63) seen = total;"),
-        "if (i == 0) count[0] = 0;".to_owned(),
-        // The reader's own addition comes before all others, and must not hide its read.
-        format!("{clear} barrier(); if (lane == 0) {{ {add} seen = total; }} if (lane == 63) {add}"),
-        format!("{clear} barrier(); if (lane == 0) {{ seen = total; {add} }} if (lane == 63) {add}"),
-        "if (i == 0) seen = count[0]; memoryBarrierBuffer(); barrier();".to_owned(),
-    ] {
-        let results = with_counters(&racing).check("--sanitize").1;
-        assert_eq!(kinds(&results[0]), ["race"], "{racing}");
-    }
-    for ordered in [
-        format!("{clear} barrier(); {add} barrier(); seen = total;"),
-        format!("{clear} barrier(); if (lane == 0) {{ {add} seen = total; {add} seen = total; }}"),
-        format!(
-            "{clear} barrier(); {add} seen = atomicLoad(total, RELAXED); atomicStore(total, 1u, RELAXED);"
-        ),
-    ] {
-        assert_clean(&with_counters(&ordered));
-    }
-}
-
-#[test]
-fn the_audit_kills_a_lost_barrier_between_plain_and_atomic_spirv() {
-    let sandbox =
-        with_counters("if (lane == 0) total = 0; barrier(); atomicAdd(total, 1); barrier(); seen = total;");
-    sandbox.run("gen").exits(0);
-    sandbox.run("audit").exits(0).says(" race").never_says("the barrier is dropped");
-}
-
-#[test]
-fn a_shader_that_naga_cannot_read_is_reported_as_not_sanitized() {
-    let sandbox = copying(64, "", "");
-    let source =
-        "void main() { uint i = gl_LocalInvocationIndex, carry; y[i] = uaddCarry(x[i], 0u, carry); }";
-    compile_glsl(&sandbox, source);
-    sandbox.check("--sanitize").0.exits(0).says("not sanitized: cases/copy.spv: naga cannot read it");
-    let (run, results) = sandbox.check("--sanitize --no-skip");
-    run.exits(2).says("not sanitized");
-    assert_eq!(crate::support::kinds(&results[0]), ["skipped"]);
 }
