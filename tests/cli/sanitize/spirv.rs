@@ -18,7 +18,7 @@ fn compile_glsl(sandbox: &Sandbox, source: &str) {
 }
 
 #[test]
-fn spirv_is_sanitized_and_its_memory_barriers_count() {
+fn only_a_memory_barrier_makes_a_barrier_order_storage() {
     let ordered = |barriers: &str| {
         let sandbox = copying(64, "", "");
         let main = format!(
@@ -27,8 +27,16 @@ fn spirv_is_sanitized_and_its_memory_barriers_count() {
         compile_glsl(&sandbox, &main);
         sandbox
     };
-    assert_clean(&ordered("memoryBarrierBuffer(); barrier();"));
     ordered("").check("--sanitize").0.exits(1).says("race: cases/copy.spv: invocation");
+    for kernel in ["copy.spv", "copy.comp"] {
+        assert_clean(ordered("memoryBarrierBuffer(); barrier();").edit(
+            "cases/copy.toml",
+            "copy.spv",
+            kernel,
+        ));
+        let results = ordered("barrier();").edit("cases/copy.toml", "copy.spv", kernel).check("--sanitize").1;
+        assert!(kinds(&results[0]).contains(&"race"), "{kernel}");
+    }
 }
 
 #[test]
@@ -89,6 +97,7 @@ fn spirv_keeps_plain_accesses_to_an_atomic_variable_apart_from_atomic_ones() {
     }
     for ordered in [
         format!("{clear} barrier(); {add} barrier(); seen = total;"),
+        "uint old; do { old = count[0]; } while (atomicCompSwap(count[0], old, old + 1) != old);".to_owned(),
         format!("{clear} barrier(); if (lane == 0) {{ {add} seen = total; {add} seen = total; }}"),
         format!(
             "{clear} barrier(); {add} seen = atomicLoad(total, RELAXED); atomicStore(total, 1u, RELAXED);"
@@ -109,8 +118,8 @@ fn the_audit_kills_a_lost_barrier_between_plain_and_atomic_spirv() {
 #[test]
 fn a_shader_that_naga_cannot_read_is_reported_as_not_sanitized() {
     let sandbox = copying(64, "", "");
-    let source = "layout(constant_id = 0) const uint A = 1; const uint B = A * 2;
-        void main() { y[gl_LocalInvocationIndex] = x[gl_LocalInvocationIndex] * B / 2; }";
+    let source =
+        "void main() { uint i = gl_LocalInvocationIndex, carry; y[i] = uaddCarry(x[i], 0u, carry); }";
     compile_glsl(&sandbox, source);
     sandbox.check("--sanitize").0.exits(0).says("not sanitized: cases/copy.spv: naga cannot read it");
 }

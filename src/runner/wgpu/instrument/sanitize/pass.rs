@@ -1,8 +1,11 @@
 //! Puts a call to a hook before each subscript, each access to shared memory and each barrier.
 
+use std::collections::HashSet;
+
 use naga::proc::IndexableLength;
 use naga::{
-    AtomicFunction, Barrier, BinaryOperator, Expression, Literal, Scalar, Span, Statement, UnaryOperator,
+    AtomicFunction, Barrier, BinaryOperator, Expression, GlobalVariable, Handle, Literal, Module, Scalar,
+    Span, Statement, UnaryOperator,
 };
 
 use super::path::{Index, Path, Step, Uses};
@@ -24,6 +27,7 @@ pub(super) struct Sanitizer<'a> {
     routes: Routes,
     /// SPIR-V orders storage with a memory barrier beside a control barrier, which may be in another function.
     has_storage_fence: bool,
+    swapped: HashSet<Handle<GlobalVariable>>,
 }
 
 impl Pass for Sanitizer<'_> {
@@ -34,7 +38,13 @@ impl Pass for Sanitizer<'_> {
     fn expression(&mut self, builder: &mut Builder, old: Value, new: Expression) -> Value {
         match builder.old.expressions[old] {
             Expression::Load { pointer } => {
-                let is_atomic = self.is_atomic(builder, pointer, builder.span(old), ATOMIC_LOAD_BYTES);
+                // GLSL starts a compare-and-swap loop with a plain load, whose value the swap then checks.
+                let is_guess = builder
+                    .old
+                    .originating_global(pointer)
+                    .is_some_and(|global| self.swapped.contains(&global));
+                let least_bytes = if is_guess { 0 } else { ATOMIC_LOAD_BYTES };
+                let is_atomic = self.is_atomic(builder, pointer, builder.span(old), least_bytes);
                 let operation = if is_atomic { Operation::AtomicLoad } else { Operation::Read };
                 self.check_access(builder, pointer, operation, Some(old));
             }
@@ -118,6 +128,7 @@ impl<'a> Sanitizer<'a> {
             uses: Uses::default(),
             routes: Routes::of(shader.module),
             has_storage_fence,
+            swapped: compared_and_swapped(shader.module),
         }
     }
 
@@ -264,4 +275,20 @@ fn span_of_access(builder: &Builder, pointer: Value, load: Option<Value>) -> Spa
         (Some(_), _) => builder.span(pointer),
         (None, _) => statement,
     }
+}
+
+fn compared_and_swapped(module: &Module) -> HashSet<Handle<GlobalVariable>> {
+    let mut globals = HashSet::new();
+    let entries = module.entry_points.iter().map(|entry| &entry.function);
+    for function in module.functions.iter().map(|(_, function)| function).chain(entries) {
+        naga::proc::any_statement(&function.body, &mut |statement| {
+            if let Statement::Atomic { pointer, fun: AtomicFunction::Exchange { compare: Some(_) }, .. } =
+                statement
+            {
+                globals.extend(function.originating_global(*pointer));
+            }
+            false
+        });
+    }
+    globals
 }
