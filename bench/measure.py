@@ -124,3 +124,5 @@ class Row:
     target: str = ""
     # goldbin also runs at this multiple of the size, to show how it grows.
     other_scale: float = 0.1
+    # Rows whose target is for their geometric mean share a name here.
+    group: str = ""

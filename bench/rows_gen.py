@@ -182,7 +182,10 @@ FAMILIES: dict[str, Maker] = {
     ".npz input": partial(from_file, "npz"),
 }
 ROWS = [
-    *(Row(f"gen, {name}", partial(contest, make), "NumPy", "2x", 10) for name, make in CORE.items()),
+    *(
+        Row(f"gen, {name}", partial(contest, make), "NumPy", "2x", 10, "core `gen`")
+        for name, make in CORE.items()
+    ),
     Row("gen, one small case", partial(contest, floats("x + z", 64, 64, names="xz")), "NumPy", "10x", 10),
     # At a tenth, since some disks take minutes to delete 100,000 folders.
     Row("gen, nothing to do", nothing_to_do, target="300 ms"),

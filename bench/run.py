@@ -98,10 +98,13 @@ def main() -> int:
     print_cells(columns)
     print_cells(["---"] * len(columns))
     failures = 0
+    speed_ups: dict[str, list[float]] = {}
     for row in rows:
         try:
             size, (ours, *peer) = race(row, binary, arguments.scale, arguments.runs, with_peer=True)
             cells = comparison(row, size, ours, peer[0] if peer else None)
+            if row.group:
+                speed_ups.setdefault(row.group, []).append(peer[0].seconds / ours.seconds)
             if not arguments.no_growth:
                 scale, runs = arguments.scale * row.other_scale, min(arguments.runs, 3)
                 cells += growth(row, ours, race(row, binary, scale, runs, with_peer=False)[1][0])
@@ -109,7 +112,12 @@ def main() -> int:
         except NotDone as cause:
             failures += 1
             print(f"{row.name}: {cause}", file=sys.stderr)
-    print("\nMemory is the sampled peak of the process and its children, besides mapped files.")
+    print()
+    for group, ratios in speed_ups.items():
+        print(
+            f"The geometric mean of {len(ratios)} {group} rows is {statistics.geometric_mean(ratios):.1f}x."
+        )
+    print("Memory is the sampled peak of the process and its children, besides mapped files.")
     if not arguments.no_growth:
         print("† From a tenth of the size up to it; the others are from the size up to ten times it.")
     return 1 if failures else 0
