@@ -52,12 +52,25 @@ where
             & all)
             .as_();
     }
-    values.chunks_mut(lane.max(1)).for_each(sort_in_parallel);
+    let sort_lane = if size_of::<T>() <= 2 && lane > CHUNK { sort_by_counting } else { sort_in_parallel };
+    values.chunks_mut(lane.max(1)).for_each(sort_lane);
     for value in &mut values {
         let key = value.as_().wrapping_add(negative_nans) & all;
         *value = (key ^ if key & sign == 0 { negative_flip } else { sign }).as_();
     }
     values.into()
+}
+
+/// For values of at most 16 bits.
+fn sort_by_counting<T: AsPrimitive<u64>>(mut values: &mut [T])
+where
+    u64: AsPrimitive<T>,
+{
+    let mut counts = vec![0; 1 << 16];
+    values.iter().for_each(|value| counts[value.as_() as usize] += 1);
+    for (value, count) in (0u64..).zip(counts) {
+        values.split_off_mut(..count).unwrap_or_default().fill(value.as_());
+    }
 }
 
 /// Halves at the median and leaves the halves to the standard sort, which is faster than rayon's.

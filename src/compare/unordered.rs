@@ -157,13 +157,17 @@ fn sort(judges: &mut [Judge], actual: &mut [Column], lanes: Lanes) {
             Some(mask) => sorted_under_mask(column, mask),
             None => sorted_lanes(column, lanes.len),
         };
-        (judge.golden, *column) = (sort(&judge.golden), sort(column));
+        (judge.golden, *column) = rayon::join(|| sort(&judge.golden), || sort(column));
         judge.mask = judge.mask.as_ref().map(|mask| sorted_under_mask(mask, mask));
         return;
     }
-    let order = Side::new(judges, actual.iter(), lanes.rows).order(lanes);
-    actual.iter_mut().for_each(|column| *column = reorder(column, &order));
-    let order = Side::new(judges, judges.iter().map(|judge| &judge.golden), lanes.rows).order(lanes);
+    let sort_actual = || {
+        let order = Side::new(judges, actual.iter(), lanes.rows).order(lanes);
+        actual.iter_mut().for_each(|column| *column = reorder(column, &order));
+    };
+    let golden_order =
+        || Side::new(judges, judges.iter().map(|judge| &judge.golden), lanes.rows).order(lanes);
+    let ((), order) = rayon::join(sort_actual, golden_order);
     for judge in judges {
         let columns = [Some(&mut judge.golden), judge.mask.as_mut(), judge.atols.as_mut()];
         columns.into_iter().flatten().for_each(|column| *column = reorder(column, &order));

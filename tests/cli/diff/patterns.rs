@@ -81,9 +81,11 @@ fn a_large_permutation_shows_in_every_width_but_not_other_values_with_the_same_s
         let moved = (0..count).flat_map(|index| &golden[(index * 77 + 5) % count * size..][..size]);
         let mut actual: Vec<u8> = moved.copied().collect();
         assert_eq!(diff(&actual, &golden, &flags).1["pattern"], "permuted", "{dtype}");
+        diff(&actual, &golden, &format!("{flags} --unordered")).0.exits(0);
         actual[0] += 100;
         actual[size..].iter_mut().step_by(size).take(100).for_each(|byte| *byte -= 1);
         assert_eq!(diff(&actual, &golden, &flags).1["pattern"], Value::Null, "{dtype}");
+        diff(&actual, &golden, &format!("{flags} --unordered")).0.exits(1);
     }
 }
 
