@@ -137,6 +137,7 @@ impl Scope {
     pub fn typed_scalar(&self, formula: &Formula) -> Result<Option<Tensor>> {
         self.evaluate(formula, None, |value| match &value {
             Value::Array(array) if array.rank() == 0 => buffer::tensor(array.clone()).map(Some),
+            Value::Bool(_) => buffer::tensor(value.array()?).map(Some),
             Value::Text(_) => Ok(None),
             _ if value.is_weak() => Ok(None),
             _ => Err(value.expected("one number")),

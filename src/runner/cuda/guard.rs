@@ -7,6 +7,7 @@ use crate::finding_kind::FindingKind;
 use crate::runner::{Access, Fault, JobBuffer};
 
 pub const GUARD_BYTES: usize = 64 << 10;
+const TAGS: usize = 63;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -14,11 +15,11 @@ pub enum Side {
     After,
 }
 
-/// A stray write can hide behind one pattern, but not behind its complement as well.
+/// A stray write can hide behind one pattern, but hardly behind a second as well.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     First,
-    Complement,
+    Second,
 }
 
 /// A signalling NaN with `tag` (1 to 63) in its payload. No arithmetic gives one, and all arithmetic on
@@ -33,18 +34,26 @@ fn signalling_nan(buffer: &JobBuffer, tag: u8) -> Option<Vec<u8>> {
     }
 }
 
-/// Whether a kernel could write this buffer's guard without changing it, as `atomicMax` may.
-pub fn needs_complement(buffer: &JobBuffer) -> bool {
-    signalling_nan(buffer, 1).is_none()
+/// Whether all arithmetic on this buffer's first guard changes it. `atomicMax` on integers may not.
+pub fn is_sensitive(buffer: &JobBuffer) -> bool {
+    signalling_nan(buffer, 1).is_some()
 }
 
-/// The guards of a job differ from each other, so that a copy from one to another shows.
+/// Neighbouring elements differ, and so do the guards of a job, so that moving or copying guard values shows.
 pub fn pattern(buffer: &JobBuffer, index: usize, side: Side, pass: Pass) -> Contents {
-    let tag = 1 + ((2 * index + side as usize) % 63) as u8;
-    let pattern = signalling_nan(buffer, tag).unwrap_or_else(|| vec![0x80 | tag]);
-    Contents::Repeated(
-        pattern.into_iter().map(|byte| if pass == Pass::First { byte } else { !byte }).collect(),
-    )
+    let element = |position: usize| {
+        let tag = 1 + ((position + 2 * index + side as usize) % TAGS) as u8;
+        match (signalling_nan(buffer, tag), pass) {
+            (Some(nan), Pass::First) => nan,
+            // Ordinary numbers of both signs, for a kernel that writes only where `y[i] < 0` or the like.
+            (Some(nan), Pass::Second) => {
+                [vec![tag; nan.len() - 1], vec![if tag.is_multiple_of(2) { 0x45 } else { 0xc5 }]].concat()
+            }
+            (None, Pass::First) => vec![0x80 | tag],
+            (None, Pass::Second) => vec![!(0x80 | tag)],
+        }
+    };
+    Contents::Repeated((0..TAGS).flat_map(element).collect())
 }
 
 /// `changed` spans the changed bytes, counted from the start of the guard.

@@ -7,11 +7,14 @@ use itertools::Itertools;
 
 use super::Stop;
 use super::compile::Unit;
+use super::compile::signature::Offer;
 use super::driver::{self, Attribute, Code, Context, Function, Shape};
 use super::modules::Modules;
+use super::shared_memory::Poisoner;
+use crate::array::Contents;
 use crate::case::{CudaArg, CudaLaunch};
 use crate::finding_kind::FindingKind;
-use crate::runner::{Fault, Job};
+use crate::runner::{Fault, Job, JobBuffer};
 
 /// These limits are the same on every GPU that CUDA 12 supports.
 const LARGEST_GRID: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];
@@ -20,6 +23,7 @@ const LARGEST_STACK: u64 = 512 << 10;
 
 pub struct Pipeline<'a> {
     context: &'a Context,
+    buffers: &'a [JobBuffer],
     launches: Vec<Launch<'a>>,
 }
 
@@ -35,13 +39,17 @@ impl<'a> Pipeline<'a> {
         let cases = super::launches(job);
         let (units, places) = Unit::of(cases);
         let functions = units.iter().map(|unit| modules.functions(unit)).collect::<Result<Vec<_>, _>>()?;
-        let names = job.buffers.iter().map(|buffer| buffer.name.as_str()).collect_vec();
+        let offers = job
+            .buffers
+            .iter()
+            .map(|buffer| Offer::of(&buffer.name, buffer.role, &buffer.layout))
+            .collect_vec();
         let launches = cases.iter().zip(places).map(|(case, (unit, entry))| {
             let function = functions[unit][entry].clone();
-            function.entry.check(&case.args, &names)?;
+            function.entry.check(&case.args, &offers)?;
             Ok(Launch { shape: shape(context, case, &function)?, case, function })
         });
-        Ok(Self { context, launches: launches.collect::<Result<_, Stop>>()? })
+        Ok(Self { context, buffers: &job.buffers, launches: launches.collect::<Result<_, Stop>>()? })
     }
 
     /// The launches of each step.
@@ -50,8 +58,11 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Runs to the end, waiting after each step so that a crash is put down to the right one.
-    pub fn run(&self, addresses: &[u64]) -> Result<(), Stop> {
+    pub fn run(&self, addresses: &[u64], poisoner: Option<&Poisoner>) -> Result<(), Stop> {
         for step in self.steps() {
+            if let Some(poisoner) = poisoner.filter(|_| step[0].shared_bytes() > 0) {
+                poisoner.start(self.context)?;
+            }
             self.start(step, addresses)?;
             self.context.synchronize().map_err(|error| self.failure(&step[0], error))?;
         }
@@ -61,8 +72,12 @@ impl<'a> Pipeline<'a> {
     /// Queues `launches` without waiting. `addresses` has one for each of the job's buffers.
     pub fn start(&self, launches: &[Launch], addresses: &[u64]) -> Result<(), Stop> {
         for launch in launches.iter().filter(|launch| !launch.is_empty()) {
-            let arguments = launch.case.args.iter().map(|argument| match argument {
-                CudaArg::Buffer(buffer) => bytemuck::bytes_of(&addresses[*buffer]),
+            let pairs = launch.case.args.iter().zip(&launch.function.entry.parameters);
+            let arguments = pairs.map(|(argument, parameter)| match argument {
+                CudaArg::Buffer(buffer) => match &self.buffers[*buffer].initial {
+                    Contents::Bytes(contents) if parameter.takes_contents() => contents,
+                    _ => bytemuck::bytes_of(&addresses[*buffer]),
+                },
                 CudaArg::Scalar { bytes, .. } => bytes,
             });
             launch
@@ -114,12 +129,16 @@ impl Launch<'_> {
         self.shape.grid.contains(&0)
     }
 
+    fn shared_bytes(&self) -> u64 {
+        self.function.static_shared_bytes + u64::from(self.shape.shared_bytes)
+    }
+
     /// A kernel attribute by the name that bounds use; `None` for a hardware counter.
     pub fn attribute(&self, name: &str) -> Option<u64> {
         match name {
             "local_bytes" => Some(self.function.local_bytes),
             "registers" => Some(self.function.registers),
-            "shared_bytes" => Some(self.function.static_shared_bytes + u64::from(self.shape.shared_bytes)),
+            "shared_bytes" => Some(self.shared_bytes()),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@ mod driver;
 mod guard;
 mod launch;
 mod modules;
+mod shared_memory;
 mod timing;
 mod tools;
 
@@ -19,6 +20,7 @@ use guard::Pass;
 use itertools::Itertools;
 use launch::Pipeline;
 use modules::Modules;
+use shared_memory::Poisoner;
 use tools::Watched;
 use tools::profiler::Counters;
 use tools::sanitizer::{self, Candidate};
@@ -27,7 +29,7 @@ use super::{Device, Fault, Job, Options, Outcome, Runner, StepMeasurement, Unava
 use crate::case::{CudaLaunch, Program};
 use crate::finding_kind::FindingKind;
 
-/// Jobs up to this size may share a group.
+/// Jobs up to this size may share a group, and always run with both patterns in their guards.
 const SMALL_JOB_BYTES: usize = 4 << 20;
 const LARGEST_GROUP: usize = 256;
 /// A job that takes longer within a group is run again alone, where it has its whole timeout.
@@ -46,6 +48,7 @@ pub fn open(options: &Options) -> Result<Box<dyn Runner>, Unavailable> {
     Ok(Box::new(Cuda {
         modules: Modules::new(Compiler::new(&options.root, gpu.capability, driver::version() / 1000)),
         pool: Pool::default(),
+        poisoner: Poisoner::default(),
         context,
         options: options.clone(),
         watched: Watched::from_environment(),
@@ -90,9 +93,14 @@ fn launches(job: &Job) -> &[CudaLaunch] {
     }
 }
 
+fn is_small(job: &Job) -> bool {
+    job.buffers.iter().map(|buffer| buffer.layout.byte_len()).sum::<usize>() <= SMALL_JOB_BYTES
+}
+
 struct Cuda {
     modules: Modules,
     pool: Pool,
+    poisoner: Poisoner,
     context: Context,
     options: Options,
     watched: Option<Watched>,
@@ -131,9 +139,6 @@ impl Runner for Cuda {
 
     /// A group's kernels are compiled in parallel, and its sanitized jobs share a run of the tool.
     fn group_len(&self, jobs: &[Job]) -> usize {
-        let is_small = |job: &Job| {
-            job.buffers.iter().map(|buffer| buffer.layout.byte_len()).sum::<usize>() <= SMALL_JOB_BYTES
-        };
         let can_share = |job: &&Job| job.mode.sanitize || (job.mode.is_plain() && is_small(job));
         jobs.iter().take(LARGEST_GROUP).take_while(can_share).count()
     }
@@ -155,14 +160,14 @@ impl Cuda {
         let mut arena = Arena::new(&job.buffers, &mut self.pool)?;
         let addresses = arena.addresses();
         arena.upload(Pass::First)?;
-        pipeline.run(&addresses)?;
+        pipeline.run(&addresses, Some(&self.poisoner))?;
         (outcome.buffers, outcome.faults) = arena.download()?;
 
-        if outcome.faults.is_empty() && job.buffers.iter().any(guard::needs_complement) {
+        if outcome.faults.is_empty() && (is_small(job) || !job.buffers.iter().all(guard::is_sensitive)) {
             worker::allow(limit);
-            arena.upload(Pass::Complement)?;
-            Pipeline::new(context, modules, job)?.run(&addresses)?;
-            outcome.faults = arena.check_guards(Pass::Complement)?;
+            arena.upload(Pass::Second)?;
+            Pipeline::new(context, modules, job)?.run(&addresses, Some(&self.poisoner))?;
+            outcome.faults = arena.check_guards(Pass::Second)?;
         }
         if job.mode.time {
             outcome.measurements = timing::measure(context, modules, job, &mut arena)?;

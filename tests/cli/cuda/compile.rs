@@ -11,6 +11,7 @@ use goldbin::project::Project;
 use goldbin::runner::Fault;
 use goldbin::runner::cuda::Stop;
 use goldbin::runner::cuda::compile::Compiler;
+use goldbin::runner::cuda::compile::signature::Offer;
 use goldbin::runner::cuda::compile::toolkit::{PATH_VARIABLE, Toolkit};
 use rayon::prelude::*;
 
@@ -33,8 +34,9 @@ fn compile(compiler: &Compiler, variant: &Variant) -> Option<Result<(), Fault>> 
     scope.bind_namespace("device", &device.into_iter().collect());
     let Planned::Run(plan) = variant.plan(RunnerKind::Cuda, &resolved, &scope).unwrap() else { return None };
     let Program::Cuda(launches) = plan.program else { unreachable!() };
-    let names: Vec<_> = resolved.buffers.iter().map(|buffer| buffer.name.as_str()).collect();
-    Some(compiler.check(&launches, &names).map_err(|stop| match stop {
+    let offers: Vec<_> =
+        resolved.buffers.iter().map(|buffer| Offer::of(&buffer.name, buffer.role, &buffer.layout)).collect();
+    Some(compiler.check(&launches, &offers).map_err(|stop| match stop {
         Stop::Fault(fault) => *fault,
         Stop::Skip(reason) => panic!("{reason}"),
     }))
@@ -127,6 +129,34 @@ fn arguments_are_checked_in_count_size_and_kind() {
             assert_fails(&sandbox, FindingKind::Binding, words);
         }
     }
+}
+
+#[test]
+fn a_struct_takes_an_input_of_its_size_and_never_an_address() {
+    let sandbox = project();
+    sandbox.write("cases/twice.cu", "__global__ void twice(float4 x, float* y, int n) {}");
+    compile_one(&sandbox).unwrap();
+    sandbox.edit("cases/twice.cu", "float4", "float2");
+    assert_fails(&sandbox, FindingKind::Binding, "an input buffer of that size");
+    sandbox.write("cases/twice.cu", "__global__ void twice(float* x, float4 y, int n) {}");
+    assert_fails(&sandbox, FindingKind::Binding, "gives the buffer `y`");
+}
+
+#[test]
+fn an_overload_is_named_by_its_symbol() {
+    let sandbox = project();
+    sandbox.write("cases/twice.cu", format!("{KERNEL} __global__ void twice(int) {{}}"));
+    assert_fails(
+        sandbox.edit("cases/twice.toml", "block", "entry = 'twice'\nblock"),
+        FindingKind::Binding,
+        "`_Z5twicei`",
+    );
+    assert_fails(
+        sandbox.edit("cases/twice.toml", "'twice'", "'_Z5twicei'"),
+        FindingKind::Binding,
+        "takes 1 argument,",
+    );
+    compile_one(sandbox.edit("cases/twice.toml", "twicei", "twicePKfPfi")).unwrap();
 }
 
 #[test]

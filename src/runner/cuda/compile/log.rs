@@ -11,7 +11,8 @@ use crate::runner::Fault;
 const MOST_LINES: usize = 30;
 
 /// What a log may say, and what to do about it.
-const REMEDIES: [(&str, &str); 5] = [
+const REMEDIES: [(&str, &str); 6] = [
+    ("cub/cub.cuh", "`cub/cub.cuh` holds host code: include its parts, such as `cub/block/block_reduce.cuh`"),
     (
         "cannot open source file",
         "`include` lists folders of headers. NVRTC has no host headers: put those, and host code, \

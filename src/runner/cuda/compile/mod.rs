@@ -19,7 +19,7 @@ use nvrtc::Nvrtc;
 use ptx::Ptx;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use signature::Entry;
+use signature::{Entry, Offer};
 use source_unit::SourceUnit;
 pub use sources::Files;
 use toolkit::{PATH_VARIABLE, Toolkit};
@@ -31,7 +31,7 @@ use crate::project::Project;
 use crate::runner::Fault;
 
 /// Raise it when the same input would compile to something else, or [`Compiled`] changes.
-const CACHE_VERSION: u32 = 1;
+const CACHE_VERSION: u32 = 2;
 
 /// The hash of everything that decides what a unit compiles to.
 pub type Key = [u8; 32];
@@ -182,7 +182,7 @@ impl Compiler {
     }
 
     /// Compiles the kernels of one job and checks its arguments, as a run does before it needs the device.
-    pub fn check(&self, launches: &[CudaLaunch], buffers: &[&str]) -> Result<(), Stop> {
+    pub fn check(&self, launches: &[CudaLaunch], buffers: &[Offer]) -> Result<(), Stop> {
         let (files, (units, places)) = (Files::default(), Unit::of(launches));
         let compiled = units.iter().map(|unit| self.compile(unit, self.key(unit, &files), &files));
         let compiled = compiled.collect::<Result<Vec<_>, _>>()?;

@@ -88,6 +88,7 @@ fn parameter(declaration: &str) -> Option<Parameter> {
         _ if declaration.contains(".ptr") => Kind::Pointer,
         b'f' if count.is_none() => Kind::Float,
         b'u' | b's' if count.is_none() && bits < 64 => Kind::Integer,
+        _ if count.is_some() => Kind::Struct,
         _ => Kind::Unknown,
     };
     Some(Parameter { size: (bits / 8).saturating_mul(count.unwrap_or(1)), kind })
@@ -111,7 +112,7 @@ mod tests {
         let expected = [
             (8, Kind::Pointer),
             (4, Kind::Float),
-            (12, Kind::Unknown),
+            (12, Kind::Struct),
             (2, Kind::Integer),
             (4, Kind::Unknown),
         ];

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::array::{Class, Dtype};
-use crate::case::CudaArg;
+use crate::array::{Class, Dtype, Layout};
+use crate::case::{CudaArg, Role};
 use crate::diagnostic::Diagnostic;
 use crate::finding_kind::FindingKind;
 use crate::runner::Fault;
@@ -30,7 +30,8 @@ pub enum Kind {
     Float,
     Half,
     Bfloat16,
-    /// A struct, or a parameter of a file that does not say.
+    Struct,
+    /// A parameter of a file that does not say.
     Unknown,
 }
 
@@ -43,15 +44,39 @@ impl Kind {
             b'f' => Self::Float,
             b'h' => Self::Half,
             b'b' => Self::Bfloat16,
-            _ => Self::Unknown,
+            _ => Self::Struct,
         }
     }
 }
 
+/// A buffer that `args` may name.
+pub struct Offer<'a> {
+    name: &'a str,
+    /// The size of an input, whose contents may be passed by value.
+    input_bytes: Option<usize>,
+}
+
+impl<'a> Offer<'a> {
+    pub fn of(name: &'a str, role: Role, layout: &Layout) -> Self {
+        Self { name, input_bytes: (role == Role::Input).then(|| layout.byte_len()) }
+    }
+}
+
 impl Parameter {
-    fn accepts(self, argument: &CudaArg) -> bool {
-        let CudaArg::Scalar { dtype, bytes } = argument else {
-            return self.size == POINTER_BYTES && matches!(self.kind, Kind::Pointer | Kind::Unknown);
+    /// Whether a buffer given for it is passed by value, and not by its address.
+    pub fn takes_contents(self) -> bool {
+        self.kind == Kind::Struct || self.kind == Kind::Unknown && self.size != POINTER_BYTES
+    }
+
+    fn accepts(self, argument: &CudaArg, buffers: &[Offer]) -> bool {
+        let (dtype, bytes) = match argument {
+            CudaArg::Buffer(buffer) if self.takes_contents() => {
+                return buffers[*buffer].input_bytes == Some(self.size);
+            }
+            CudaArg::Buffer(_) => {
+                return self.size == POINTER_BYTES && matches!(self.kind, Kind::Pointer | Kind::Unknown);
+            }
+            CudaArg::Scalar { dtype, bytes } => (dtype, bytes),
         };
         let is_integer = dtype.is_integer() || *dtype == Dtype::Bool;
         bytes.len() == self.size
@@ -61,7 +86,7 @@ impl Parameter {
                 Kind::Float => dtype.class() == Class::Float,
                 Kind::Half => *dtype == Dtype::F16,
                 Kind::Bfloat16 => *dtype == Dtype::Bf16,
-                Kind::Unknown => true,
+                Kind::Struct | Kind::Unknown => true,
             }
     }
 
@@ -78,7 +103,11 @@ impl Parameter {
             Kind::Float => (format!("a float of {bits} bits"), format!("`float{bits}(...)`")),
             Kind::Half => ("a `__half`".into(), "`float16(...)`".into()),
             Kind::Bfloat16 => ("a `__nv_bfloat16`".into(), "`bfloat16(...)`".into()),
-            Kind::Unknown => (format!("a value of {} bytes", self.size), "an argument of that size".into()),
+            Kind::Struct | Kind::Unknown => (
+                format!("a value of {} bytes", self.size),
+                "a scalar of that size, or the name of an input buffer of that size, such as one record"
+                    .into(),
+            ),
         }
     }
 }
@@ -113,8 +142,8 @@ impl Entry {
         (!names.is_empty()).then(|| (names.join("::"), rest.starts_with('I')))
     }
 
-    /// Compares `arguments` with the parameters. `buffers` has the names of the job's buffers.
-    pub fn check(&self, arguments: &[CudaArg], buffers: &[&str]) -> Result<(), Fault> {
+    /// Compares `arguments` with the parameters.
+    pub fn check(&self, arguments: &[CudaArg], buffers: &[Offer]) -> Result<(), Fault> {
         let name = self.name();
         let error = if arguments.len() != self.parameters.len() {
             let (wanted, given) = (self.parameters.len(), arguments.len());
@@ -126,12 +155,12 @@ impl Entry {
         } else {
             let mut pairs = self.parameters.iter().zip(arguments).enumerate();
             let Some((index, (parameter, argument))) =
-                pairs.find(|(_, (wanted, given))| !wanted.accepts(given))
+                pairs.find(|(_, (wanted, given))| !wanted.accepts(given, buffers))
             else {
                 return Ok(());
             };
             let given = match argument {
-                CudaArg::Buffer(buffer) => format!("the buffer `{}`", buffers[*buffer]),
+                CudaArg::Buffer(buffer) => format!("the buffer `{}`", buffers[*buffer].name),
                 CudaArg::Scalar { dtype, bytes } => format!("a scalar {dtype} of {} bytes", bytes.len()),
             };
             let (wanted, remedy) = parameter.describe();
@@ -160,6 +189,15 @@ pub fn choose<'a>(entry: Option<&str>, entries: &'a [Entry]) -> Result<&'a Entry
             let names = entries.iter().map(Entry::name).collect_vec();
             if names.is_empty() {
                 error.help("a template needs all its arguments, as in `scale<float, 4>`")
+            } else if entry
+                .split_once('<')
+                .is_some_and(|(template, _)| names.iter().any(|name| name == template))
+            {
+                let symbols = entries.iter().map(|found| found.symbol.clone()).collect();
+                error.help(format!(
+                    "compiled code names an instance by its symbol; it has {}",
+                    listed(symbols)
+                ))
             } else {
                 error.help(format!("it has {}", listed(names.clone()))).suggest(entry, names)
             }

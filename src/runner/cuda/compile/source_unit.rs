@@ -12,12 +12,20 @@ use super::{Compiled, Unit, log};
 use crate::runner::Fault;
 
 /// Stand-ins for the host's and HIP's headers, which NVRTC lacks, each with the names that it goes by.
-pub const HEADERS: [(&[&str], &str); 8] = [
+pub const HEADERS: [(&[&str], &str); 13] = [
     (&["goldbin/implicit.h"], include_str!("headers/implicit.h")),
     (&["goldbin/probe.h"], include_str!("headers/probe.h")),
-    (&["stdint.h", "cstdint", "stddef.h", "cstddef"], "#include <goldbin/stdint.h>"),
+    (
+        &["stdint.h", "cstdint", "stddef.h", "cstddef", "inttypes.h", "cinttypes"],
+        "#include <goldbin/stdint.h>",
+    ),
     (&["goldbin/stdint.h"], include_str!("headers/stdint.h")),
     (&["float.h", "cfloat"], include_str!("headers/float.h")),
+    (&["cmath"], include_str!("headers/cmath.h")),
+    (&["algorithm"], "namespace std { using ::min, ::max; }"),
+    (&["limits"], "#include <cuda/std/limits>\nnamespace std { using namespace cuda::std; }"),
+    (&["type_traits"], "#include <cuda/std/type_traits>\nnamespace std { using namespace cuda::std; }"),
+    (&["utility"], "#include <cuda/std/utility>\nnamespace std { using namespace cuda::std; }"),
     (&["hip/hip_runtime.h"], include_str!("headers/hip_runtime.h")),
     (&["hip/hip_fp16.h"], "#include <cuda_fp16.h>"),
     (&["hip/hip_bf16.h"], "#include <cuda_bf16.h>\ntypedef __nv_bfloat16 __hip_bfloat16;"),
@@ -25,8 +33,18 @@ pub const HEADERS: [(&[&str], &str); 8] = [
 
 /// Headers whose device side NVRTC or `implicit.h` already declares.
 const BUILT_IN: [&str; 12] = [
-    "math.h", "cmath", "limits.h", "climits", "stdio.h", "cstdio", "stdlib.h", "cstdlib", "assert.h",
-    "cassert", "string.h", "cstring",
+    "math.h",
+    "stdbool.h",
+    "limits.h",
+    "climits",
+    "stdio.h",
+    "cstdio",
+    "stdlib.h",
+    "cstdlib",
+    "assert.h",
+    "cassert",
+    "string.h",
+    "cstring",
 ];
 
 /// The files that NVRTC blames for a bad entry: its own list of names, and the probes.
@@ -84,7 +102,15 @@ impl<'a> SourceUnit<'a> {
             })
         };
         let failed = |log: String| log::fault(&log, root);
-        let named = self.unit.entries.iter().flatten().cloned().collect_vec();
+        // A symbol, which tells overloads apart, is no C++ expression.
+        let named = self
+            .unit
+            .entries
+            .iter()
+            .flatten()
+            .filter(|entry| !entry.starts_with("_Z"))
+            .cloned()
+            .collect_vec();
         let output = match run(&named) {
             Err(log) if log::first_failing_file(&log).is_some_and(|file| ENTRY_FILES.contains(&file)) => {
                 let present = Ptx::new(&run(&[]).map_err(failed)?.ptx).entries();
@@ -95,7 +121,7 @@ impl<'a> SourceUnit<'a> {
             }
             other => other.map_err(failed)?,
         };
-        if named.len() == self.unit.entries.len() {
+        if self.unit.entries.iter().all(Option::is_some) {
             return self.finish(output, &named);
         }
         // The probe needs the name of the only kernel, which is known just now.
@@ -120,7 +146,8 @@ impl<'a> SourceUnit<'a> {
         }
         let entry = |wanted: &Option<String>| -> Result<Entry, Fault> {
             let number = probed.iter().position(|name| Some(name) == wanted.as_ref());
-            signature::choose(number.map(|number| output.symbols[number].as_str()), &present).cloned()
+            let symbol = number.map(|number| output.symbols[number].as_str());
+            signature::choose(symbol.or(wanted.as_deref()), &present).cloned()
         };
         let entries = self.unit.entries.iter().map(entry).collect::<Result<_, _>>()?;
         let image = if output.cubin.is_empty() { output.ptx.into_bytes() } else { output.cubin };

@@ -61,7 +61,7 @@ impl Watched {
         }
         let addresses: Vec<u64> = allocations.iter().map(|memory| memory.address).collect();
         outcome.log = Some(itertools::join(&addresses, " "));
-        pipeline.run(&addresses)
+        pipeline.run(&addresses, None)
     }
 }
 

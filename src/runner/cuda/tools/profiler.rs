@@ -39,7 +39,10 @@ impl Counters {
             row.value.replace(',', "").parse::<f64>().ok()
         };
         let values: Vec<f64> = launches.iter().map(value).collect::<Option<_>>().ok_or_else(|| {
-            format!("Nsight Compute has no `{metric}` for this GPU; `ncu --query-metrics` lists the names")
+            format!(
+                "Nsight Compute has no `{metric}` for this GPU; `ncu --query-metrics` lists the names, \
+                     which need a suffix such as `.sum`"
+            )
         })?;
         let combined = match metric.rsplit('.').next() {
             Some("sum") => values.into_iter().reduce(|sum, value| sum + value),
