@@ -123,6 +123,14 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
+/// As [`nearest`], where being near is an error in itself. `m` is no slip for `n`, but `N` is.
+pub fn evident_slip<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    const SHORT: usize = 2;
+    let is_telling =
+        |name: &S| name.as_ref().eq_ignore_ascii_case(typed) || name.as_ref().len().min(typed.len()) > SHORT;
+    nearest(typed, known.into_iter().filter(is_telling))
+}
+
 /// The known name that `typed` is most likely a slip for.
 pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     const LONGEST_NAME: usize = 200;

@@ -30,9 +30,8 @@ pub struct CaseFile {
     /// The filter `tag:NAME` chooses the cases that have the tag.
     #[serde(default)]
     pub tags: Vec<String>,
-    /// With a buffer's name, it selects that buffer's random stream.
-    #[serde(default)]
-    pub seed: u64,
+    /// With a buffer's name, it selects that buffer's random stream. A number, or a formula over the parameters.
+    pub seed: Option<Expr>,
     /// Numbers, booleans and strings. Lists are swept as a product.
     #[serde(default)]
     pub params: Table<List<Literal>>,

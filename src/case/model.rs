@@ -33,7 +33,6 @@ pub struct Case {
     pub dir: PathBuf,
     pub description: Option<String>,
     pub tags: Vec<String>,
-    pub seed: u64,
     pub setup: Option<Formula>,
     pub(super) file: CaseFile,
     names_read: NamesRead,
@@ -46,6 +45,7 @@ pub struct Variant {
     /// The name, escaped to be a safe folder name everywhere.
     pub folder: String,
     pub params: Params,
+    pub seed: u64,
     /// The names of the parameters that differ among the case's variants.
     pub swept: Arc<[String]>,
 }
@@ -136,7 +136,6 @@ impl Case {
             dir: path.parent().unwrap_or(path).to_owned(),
             description: file.description.clone(),
             tags: file.tags.clone(),
-            seed: file.seed,
             setup: file.setup.as_ref().map(|setup| Formula::parse(setup, setup.span.clone())).transpose()?,
             source,
             file,
@@ -195,7 +194,7 @@ impl Variant {
 
     /// `setup_scalars` is what `Scope::run_setup` returned, or empty for a case with no `setup`.
     pub fn resolve(&self, setup_scalars: &Params) -> Result<Resolved, Diagnostic> {
-        self.resolve_with_seed(setup_scalars, self.case.seed)
+        self.resolve_with_seed(setup_scalars, self.seed)
     }
 
     /// As `resolve`, where `setup` ran with another seed than the case's.

@@ -12,7 +12,7 @@ use super::spanned::At;
 use super::template::Filler;
 use super::values::{List, Literal, items};
 use super::{Case, Variant};
-use crate::diagnostic::{Diagnostic, nearest};
+use crate::diagnostic::{Diagnostic, evident_slip};
 
 /// The top-level keys that change what runs. TOML puts a key in whichever table was opened last.
 const TOP_LEVEL_KEYS: [&str; 7] = ["seed", "timeout", "where", "setup", "generator", "depends", "tags"];
@@ -53,7 +53,7 @@ fn meant<'a>(case: &'a Case, variant: &Parameters, name: &At<String>) -> Option<
         return None;
     }
     let inherited = file.params.keys().filter(|inherited| !variant.contains_key(*inherited));
-    let near = nearest(name, inherited.clone().map(|inherited| inherited.as_str()))?;
+    let near = evident_slip(name, inherited.clone().map(|inherited| inherited.as_str()))?;
     let is_swept = || {
         let mut values = file.variants.values().filter_map(|variant| variant.get(name));
         values.next().is_some_and(|first| first.is_list) || values.next().is_some()

@@ -12,7 +12,7 @@ use super::spanned::At;
 use super::values::{Expr, List, Literal};
 use super::{Case, Variant, slips};
 use crate::diagnostic::Diagnostic;
-use crate::formula::{Params, Scope};
+use crate::formula::{Param, Params, Scope};
 
 /// Combinations in one case, before `where` drops any.
 const MAX_VARIANTS: usize = 1_000_000;
@@ -32,18 +32,14 @@ pub fn expand(case: &Arc<Case>) -> Result<Vec<Variant>, Diagnostic> {
         let made: Vec<_> = (0..count)
             .into_par_iter()
             .with_min_len(256)
-            .filter_map(|index| {
+            .map(|index| {
                 let params = sweep.combination(index);
-                let name = sweep.variant_name(&params);
-                let variant = Variant {
-                    case: case.clone(),
-                    folder: folder_name(&name),
-                    name,
-                    params,
-                    swept: swept.clone(),
-                };
-                is_wanted(&variant).map(|wanted| wanted.then_some(variant)).transpose()
+                let (name, seed) = (sweep.variant_name(&params), seed(case, &params)?);
+                let (case, folder, swept) = (case.clone(), folder_name(&name), swept.clone());
+                let variant = Variant { case, name, folder, params, seed, swept };
+                is_wanted(&variant).map(|wanted| wanted.then_some(variant))
             })
+            .filter_map(Result::transpose)
             .collect();
         for variant in made {
             variants.push(variant?);
@@ -128,13 +124,20 @@ impl Sweep<'_> {
     }
 }
 
+fn seed(case: &Case, params: &Params) -> Result<u64, Diagnostic> {
+    let Some(seed) = &case.file.seed else { return Ok(0) };
+    let value = seed.value(&Scope::new(params))?;
+    let whole = if let Param::Int(whole) = value { whole.try_into().ok() } else { None };
+    whole.ok_or_else(|| seed.span().error(format!("a seed is an integer from 0 to 2**64 - 1, not {value}")))
+}
+
 fn is_wanted(variant: &Variant) -> Result<bool, Diagnostic> {
     let Some(condition) = &variant.case.file.condition else { return Ok(true) };
     let mut scope = Scope::new(&variant.params);
     if let (Expr::Formula(formula), Some(setup)) = (condition, &variant.case.setup)
         && setup.assigned_names().iter().any(|name| formula.free_names().contains(name))
     {
-        scope.run_setup(setup, variant.case.seed)?;
+        scope.run_setup(setup, variant.seed)?;
     }
     condition.holds(&scope)
 }

@@ -43,7 +43,7 @@ impl Trial {
 
     /// The parameters, the names of `setup` and the buffers' initial contents.
     pub(super) fn scope(&self) -> Result<Scope, Diagnostic> {
-        let seed = self.seed.unwrap_or(self.variant.case.seed);
+        let seed = self.seed.unwrap_or(self.variant.seed);
         let mut scope = self.variant.scope(&self.goldens.resolved.params, seed)?;
         for (buffer, data) in self.buffers().iter().zip(&self.goldens.buffers) {
             if let Some(init) = &data.init {
@@ -75,10 +75,22 @@ impl Trial {
             }
             Program::Wgpu(_) | Program::Cuda(_) => false,
         };
+        // `verify` may read scratch, so runners are asked for it. A host program gives only its `outputs`.
+        let has_verify = self.buffers().iter().any(|buffer| buffer.verify.is_some());
+        let wants_scratch = |index| match &plan.program {
+            Program::Exec(launches) => {
+                has_verify && launches.iter().flat_map(|launch| &launch.outputs).any(|file| file.0 == index)
+            }
+            Program::Wgpu(_) | Program::Cuda(_) => has_verify,
+        };
         let buffer = |(index, (buffer, data)): (usize, (&Buffer, &BufferData))| JobBuffer {
             name: buffer.name.clone(),
             layout: buffer.layout.clone(),
-            role: buffer.role,
+            role: if buffer.role == Role::Scratch && wants_scratch(index) {
+                Role::InPlace
+            } else {
+                buffer.role
+            },
             initial: self.checks[index].initial.clone(),
             poisoned: data.init.is_none(),
             golden: data.golden.as_ref().filter(|_| wants_golden(index)).map(|golden| golden.bytes().clone()),

@@ -1,5 +1,7 @@
 //! Evaluates `verify` formulas on a run's outputs.
 
+use itertools::izip;
+
 use super::Trial;
 use super::judge::{Actuals, differences};
 use super::results::from_diagnostic;
@@ -18,7 +20,7 @@ impl Trial {
             let formula = buffer.verify.as_ref()?;
             let finding = match self.evaluate(formula, actuals) {
                 Ok(truths) => judge(buffer, check, formula, &truths)?,
-                Err(error) => self.blame(formula, error),
+                Err(error) => self.blame(formula, actuals, error),
             };
             Some(Finding { buffer: Some(buffer.name.clone()), ..finding })
         };
@@ -37,11 +39,10 @@ impl Trial {
 
     /// A formula that fails on the goldens too (zeros, where there are none) is at fault itself. Otherwise the
     /// kernel's values broke it, as an index out of range does.
-    fn blame(&self, formula: &Formula, mut error: Diagnostic) -> Finding {
-        let harmless = self.buffers().iter().zip(&self.goldens.buffers).map(|(buffer, data)| {
-            Some(
-                data.golden.clone().or(data.init.clone()).unwrap_or_else(|| filled(buffer.layout.clone(), 0)),
-            )
+    fn blame(&self, formula: &Formula, actuals: &Actuals, mut error: Diagnostic) -> Finding {
+        let harmless = izip!(self.buffers(), &self.goldens.buffers, actuals).map(|(buffer, data, actual)| {
+            let zeros = || filled(buffer.layout.clone(), 0);
+            actual.as_ref().map(|_| data.golden.clone().or(data.init.clone()).unwrap_or_else(zeros))
         });
         if self.evaluate(formula, &harmless.collect()).is_err_and(|again| again.message == error.message) {
             return from_diagnostic(FindingKind::BadCase, &error);

@@ -35,9 +35,8 @@ impl Trial {
         }) {
             return None;
         }
-        let untouched = buffers().map(|(buffer, check)| {
-            (buffer.role != Role::Scratch).then(|| tensor_of(buffer.layout.clone(), &check.initial))
-        });
+        let untouched =
+            buffers().map(|(buffer, check)| Some(tensor_of(buffer.layout.clone(), &check.initial)));
         let (first, _) = buffers().find(is_checked).filter(|_| self.accepts_buffers(&untouched.collect()))?;
         let error = first
             .span

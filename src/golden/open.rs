@@ -122,7 +122,7 @@ impl Store {
         folder: &Path,
     ) -> Result<(Manifest, Plan), StoreError> {
         let shown = self.project.relative(folder).display();
-        let setup = plan::setup_recipe(variant, variant.case.seed);
+        let setup = plan::setup_recipe(variant, variant.seed);
         let manifest = match self.read_manifest(folder)? {
             Found::Manifest(manifest) => manifest,
             Found::Damaged { cause } => return Err(StoreError::needs_gen(cause)),
@@ -137,7 +137,7 @@ impl Store {
             Found::Missing => {
                 if setup.is_none() {
                     // A mistake in the case is the more useful message, since `gen` would stop at it too.
-                    Plan::new(self, variant, &Params::new(), variant.case.seed)?;
+                    Plan::new(self, variant, &Params::new(), variant.seed)?;
                 }
                 let cause =
                     format!("the manifest of {shown} is missing: the variant has not been generated yet");
@@ -150,7 +150,7 @@ impl Store {
             (Some(_), None) => Err("`setup` is new".into()),
         };
         let scalars = scalars.map_err(|why| StoreError::needs_gen(format!("{shown} is stale: {why}")))?;
-        Ok((manifest, Plan::new(self, variant, &scalars, variant.case.seed)?))
+        Ok((manifest, Plan::new(self, variant, &scalars, variant.seed)?))
     }
 
     pub(super) fn open_generated(

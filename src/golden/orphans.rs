@@ -34,8 +34,8 @@ impl Store {
             let folder = self.folder(variant);
             let Found::Manifest(manifest) = self.read_manifest(&folder)? else { continue };
             if manifest.files.values().any(|entry| entry.recorded_on.is_some()) {
-                let (_, scalars) = evaluate::run_setup(variant, variant.case.seed)?;
-                let plan = Plan::new(self, variant, &scalars, variant.case.seed)?;
+                let (_, scalars) = evaluate::run_setup(variant, variant.seed)?;
+                let plan = Plan::new(self, variant, &scalars, variant.seed)?;
                 let is_unwanted = |file: &str| plan.recorded_files().all(|wanted| wanted != file);
                 orphans.extend(self.orphans_in(&folder, &manifest, is_unwanted));
             }

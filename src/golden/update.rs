@@ -32,7 +32,7 @@ pub struct Update<'a> {
 
 impl Session<'_> {
     pub(super) fn update(&self, variant: &Variant) -> Result<Outcome, StoreError> {
-        let (store, seed) = (self.store, variant.case.seed);
+        let (store, seed) = (self.store, variant.seed);
         let folder = store.folder(variant);
         if !self.options.force && self.stamps.vouch_for(variant, &folder) {
             return Ok(Outcome::default());

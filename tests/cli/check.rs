@@ -101,6 +101,33 @@ fn verify_stands_in_for_a_golden() {
 }
 
 #[test]
+fn verify_may_read_scratch() {
+    let sandbox = example();
+    let scratch = "verify = 'actual.y == 2 * actual.copy'\n[buffers.copy]\ndtype = 'f32'\nshape = ['n']\nscratch = true";
+    sandbox.edit(CASE, GOLDEN, scratch).edit(KERNEL, "2.0;", "2.0; copy[id.x] = x[id.x];");
+    sandbox.edit(
+        KERNEL,
+        "@compute",
+        "@group(0) @binding(2) var<storage, read_write> copy: array<f32>;\n@compute",
+    );
+    expect(&sandbox, "", 0, "pass", &[]);
+    expect(sandbox.edit(KERNEL, "copy[id.x] = ", "copy[id.x] = -"), "", 1, "fail", &["mismatch"]);
+}
+
+#[test]
+fn a_seed_may_be_swept_and_short_names_are_no_slips_for_each_other() {
+    let sandbox = example();
+    let case = sandbox.text(CASE);
+    sandbox.write("cases/pinned.toml", format!("seed = 8\n{case}"));
+    sandbox.write(CASE, format!("seed = 'trial + 7'\n{case}\n[variants.a]\nm = 3\ntrial = [0, 1]"));
+    expect(&sandbox, "", 0, "pass", &[]);
+    let [first, second] =
+        [0, 1].map(|trial| sandbox.read(&format!("golden/double/a,n=100,trial={trial}/x.bin")));
+    assert!(first != second && second == sandbox.read("golden/pinned/n=100/x.bin"));
+    sandbox.edit(CASE, "+ 7", "- 1").run("gen").exits(2).says("a seed is an integer from 0");
+}
+
+#[test]
 fn unwritten_elements_fail_even_where_verify_accepts_them() {
     let sandbox = example();
     sandbox.edit(CASE, GOLDEN, "verify = 'actual.y != 5'").edit(

@@ -10,7 +10,7 @@ fn with_params(params: &str) -> Sandbox {
 
 #[test]
 fn a_misspelt_override_in_a_variant_names_the_nearest() {
-    for slip in ["N = 255", "N = [1, 255]", "m = 255"] {
+    for slip in ["N = 255", "N = [1, 255]"] {
         let run = with_params(&format!("[variants.even]\n[variants.tail]\n{slip}")).run("list");
         run.exits(2).says("double.toml:5:").says("did you mean `n`?");
     }
@@ -27,7 +27,12 @@ fn a_top_level_key_below_a_table_is_refused() {
 
 #[test]
 fn labels_and_parameters_that_anything_uses_stay_legal() {
-    for label in ["trial = [1, 2]", "[variants.a]\nk = [1, 2]", "[variants.a]\nk = 1\n[variants.b]\nk = 2"] {
+    for label in [
+        "trial = [1, 2]",
+        "[variants.a]\nm = 3",
+        "[variants.a]\nk = [1, 2]",
+        "[variants.a]\nk = 1\n[variants.b]\nk = 2",
+    ] {
         with_params(label).run("list").exits(0);
     }
     for (file, old, new) in [

@@ -92,6 +92,16 @@ fn check_plain(layout: &Layout, dtype: Dtype, ty: &Type) -> Result<(), Disagreem
         };
         return refuse(format!("{scalar} is not {dtype}"), help);
     }
+    if let (Type::Array { element, stride, .. }, [_]) = (ty, &layout.shape[..])
+        && matches!(**element, Type::Scalar(_))
+        && element.size() < *stride
+    {
+        let help = "std140 pads each element of an array: declare the block `std430`, or give the buffer a last axis for the padding";
+        return refuse(
+            format!("its elements lie {stride} bytes apart, and the buffer's have no gaps"),
+            Some(help),
+        );
+    }
     // Rows of three against a vec3 can add up to a whole number of elements, and still be wrong.
     if let (Type::Array { element, stride, .. }, [_, .., last]) = (ty, &layout.shape[..]) {
         let row = last * dtype.unpacked_size();
@@ -111,7 +121,7 @@ fn check_plain(layout: &Layout, dtype: Dtype, ty: &Type) -> Result<(), Disagreem
 fn check_record(record: &Record, ty: &Type) -> Result<(), Disagreement> {
     let help = vec3_help(ty).map(|_| {
         "a vec3 is aligned like a vec4, and so is a struct that holds one: \
-         set the fields' `offset` and the buffer's `stride` to the kernel's"
+         set the fields' `offset` and the buffer's `stride` to the kernel's, and give a matrix or an array of them a last axis of 4"
     });
     let (element, stride) = match ty.unwrapped() {
         Type::Array { element, stride, .. } => (&**element, Some(*stride)),
@@ -160,7 +170,11 @@ fn check_field(field: &Field, ty: &Type, help: Option<&'static str>) -> Result<(
     let Field { name, dtype, .. } = field;
     let offsets = (field.offset..field.offset + field.byte_len()).step_by(dtype.unpacked_size());
     for offset in offsets.take(ELEMENTS_CHECKED) {
+        let ends_four =
+            field.shape.last() == Some(&4) && (offset - field.offset) / dtype.unpacked_size() % 4 == 3;
         let reason = match ty.scalar_at(offset) {
+            // As in a plain buffer, a last axis of 4 takes in the padding of a vec3 or of a matrix's columns.
+            None if ends_four && vec3_help(ty).is_some() => continue,
             None => format!("byte {offset} is padding there, and part of the field `{name}` in the buffer"),
             Some((start, scalar))
                 if !holds(scalar, *dtype, true) || start != offset && dtype.bits() >= scalar.dtype.bits() =>

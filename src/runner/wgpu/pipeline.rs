@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::panic::{self, AssertUnwindSafe};
 
+use itertools::Itertools;
+
 use super::gpu::Gpu;
 use super::interface::Space;
 use super::shader::{Code, Shader};
@@ -74,7 +76,7 @@ impl Gpu {
                 count: None,
             })
         });
-        let entries: Vec<_> = entries.collect();
+        let entries = entries.unique_by(|entry| entry.binding).collect_vec();
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
         (!entries.is_empty()).then(|| self.device.create_bind_group_layout(&descriptor))
     }

@@ -14,7 +14,7 @@ use super::shader::Shader;
 use super::support::Support;
 use super::{agreement, values};
 use crate::case::{Kernel, Program, Role, WgpuLaunch};
-use crate::diagnostic::{Diagnostic, nearest};
+use crate::diagnostic::{Diagnostic, evident_slip, nearest};
 use crate::finding_kind::FindingKind;
 use crate::runner::{Fault, Job, Outcome};
 
@@ -143,7 +143,18 @@ fn bind<'a>(
             let help = "WebGPU lets variables share a buffer only if none of them is writable";
             return Err(map.diagnostic(variable.span, message).help(help));
         }
-        bindings.push((slot, Resource::Buffer(index)));
+        // SPIR-V may declare one binding under several types.
+        match bindings.iter().find(|(taken, _)| *taken == slot) {
+            None => bindings.push((slot, Resource::Buffer(index))),
+            Some((_, Resource::Buffer(same))) if *same == index => {}
+            Some(_) => {
+                let message =
+                    format!("`{name}` shares its binding with another variable, but not its buffer");
+                return Err(map
+                    .diagnostic(variable.span, message)
+                    .help("map both to one buffer with `bind`"));
+            }
+        }
     }
     taken.extend(filler.taken);
     taken.extend(loaded.constants.iter().map(|constant| constant.name.as_str()));
@@ -192,7 +203,7 @@ fn from_parameters(
 fn check_defaults(launch: &WgpuLaunch, loaded: &Loaded, taken: &[&str]) -> Result<(), Diagnostic> {
     let unused = launch.unread.iter().filter(|name| !taken.contains(&name.as_str()));
     for constant in loaded.constants.iter().filter(|constant| !launch.params.contains_key(&constant.name)) {
-        if let Some(parameter) = nearest(&constant.name, unused.clone()) {
+        if let Some(parameter) = evident_slip(&constant.name, unused.clone()) {
             let name = &constant.name;
             let message = format!(
                 "nothing uses the parameter `{parameter}`, and the override `{name}` keeps its default"

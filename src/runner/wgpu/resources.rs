@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 
+use itertools::Itertools;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePass};
 
 use super::gpu::Gpu;
@@ -115,7 +116,7 @@ impl Resources<'_> {
         let mut groups = Vec::new();
         for (group, layout) in gpu.pipeline(&dispatch.shader)?.layouts.iter().enumerate() {
             let mut entries = Vec::new();
-            for variable in &dispatch.shader.variables {
+            for variable in dispatch.shader.variables.iter().unique_by(|variable| variable.slot) {
                 let Some(slot) = variable.slot.filter(|slot| slot.group as usize == group) else { continue };
                 let unbound =
                     || Fault::new(FindingKind::Binding, format!("nothing is bound to `{}`", variable.name()));

@@ -52,11 +52,26 @@ impl SourceMap {
 
     /// The place in the user's files, for a language that has text.
     pub fn span(&self, span: naga::Span) -> Option<Span> {
-        let Range { start, end } = span.to_range()?;
+        let Range { mut start, end } = span.to_range()?;
+        if self.starts_in_macro(span) {
+            start = end - self.text.get(..end)?.rsplit('\n').next()?.trim_start().len();
+        }
         let (offset, piece) = self.pieces.iter().rfind(|(offset, _)| *offset <= start)?;
         let place =
             |position: usize| (piece.range.start + position.saturating_sub(*offset)).min(piece.range.end);
         Some(Span::new(&piece.source, place(start)..place(end)))
+    }
+
+    /// naga places a macro's tokens at its definition, so a span that holds one runs from there to the line of its use.
+    pub fn starts_in_macro(&self, span: naga::Span) -> bool {
+        let is_in_directive = |position: usize| {
+            let mut lines = self.text.get(..position).unwrap_or_default().rsplit('\n');
+            let own = lines.next().unwrap_or_default();
+            let first = lines.take_while(|line| line.trim_end().ends_with('\\')).last().unwrap_or(own);
+            first.trim_start().starts_with('#')
+        };
+        let range = span.to_range().filter(|_| self.language == Language::Glsl);
+        range.is_some_and(|range| is_in_directive(range.start) && !is_in_directive(range.end))
     }
 
     /// Marks `span`, or names the file where there is no place to mark.

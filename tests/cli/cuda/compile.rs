@@ -26,9 +26,9 @@ fn toolkit() -> Toolkit {
 /// `None` for a variant that the case skips.
 fn compile(compiler: &Compiler, variant: &Variant) -> Option<Result<(), Fault>> {
     let setup = variant.case.setup.as_ref();
-    let scalars = setup.map(|setup| Scope::new(&variant.params).run_setup(setup, variant.case.seed).unwrap());
+    let scalars = setup.map(|setup| Scope::new(&variant.params).run_setup(setup, variant.seed).unwrap());
     let resolved = variant.resolve(&scalars.unwrap_or_default()).unwrap();
-    let mut scope = variant.scope(&resolved.params, variant.case.seed).unwrap();
+    let mut scope = variant.scope(&resolved.params, variant.seed).unwrap();
     let device = [("name", "NVIDIA H100"), ("type", "discrete"), ("backend", "cuda"), ("arch", "sm_90")];
     let device = device.map(|(name, value)| (name.to_owned(), Param::Text(value.into())));
     scope.bind_namespace("device", &device.into_iter().collect());

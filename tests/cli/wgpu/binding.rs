@@ -95,6 +95,13 @@ fn records_must_have_the_offsets_and_stride_of_the_struct() {
     expect(&particles(32, 16, "i32", ""), "", &["binding"])
         .says("it has f32 at byte 0, where the field `mass` has i32");
     expect(&particles(32, 16, "f32", "charge: f32"), "", &["binding"]).says("its member `charge`");
+    let matrices = |shape: &str| {
+        let buffer =
+            format!("shape = [2]\nstride = 48\nfields.turn = {{ dtype = 'f32', shape = {shape}, init = 1 }}");
+        declared(&buffer, "struct P { turn: mat3x3f }", "array<P>")
+    };
+    expect(&matrices("[3, 4]"), "", &["pass"]);
+    expect(&matrices("[3, 3]"), "", &["binding"]).says("a last axis of 4");
 }
 
 #[test]

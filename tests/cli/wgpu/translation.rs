@@ -67,3 +67,46 @@ fn spirv_computes_with_specialization_constants_and_is_still_sanitized() {
     let (_, results) = sandbox.edit("cases/k.toml", "reach = 0", "reach = 100").check("--sanitize");
     assert!(super::verdicts(&results)[0].contains("out_of_bounds"), "{results:?}");
 }
+
+const HEAD: &str = "#version 450\nlayout(local_size_x = 4) in;\nlayout(binding = 0) buffer Y { int y[]; };\n";
+const BUFFERS: &str = "buffers.x = { dtype = 'i32', shape = [4], init = [1, 2, 3, 4] }\n\
+                       buffers.y = { dtype = 'i32', shape = [4], golden = '2 * x' }";
+
+#[test]
+fn spirv_that_naga_would_misread_or_spirq_refuse_runs_on_vulkan_alone() {
+    let x = "layout(binding = 1) readonly buffer X { int x[]; };";
+    for (declarations, statements) in [
+        ("", "int v = 0; switch (i) { default: v = x[i]; case 9: v *= 2; }"),
+        ("layout(constant_id = 0) const double d = 2.0lf;", "int v = x[i] * int(float(d));"),
+        ("layout(binding = 1) readonly buffer Wide { ivec4 four[]; } x_;", "int v = x[i] + x_.four[0][i];"),
+    ] {
+        let main = format!("void main() {{ uint i = gl_LocalInvocationIndex; {statements} y[i] = v; }}");
+        let sandbox = project(BUFFERS, &format!("{HEAD}{x}{declarations}{main}"));
+        if declarations.contains("Wide") {
+            sandbox.edit("cases/k.toml", "groups", "bind = { four = 'x' }\ngroups");
+        }
+        for device in devices().iter().filter(|device| device["backend"] != "cuda") {
+            let backend = device["backend"].as_str().unwrap();
+            let (verdict, words) =
+                if backend == "vulkan" { ("pass", "not sanitized") } else { ("skip", "needs Vulkan") };
+            expect(&sandbox, &format!("--sanitize --device {backend}"), &[verdict]).says(words);
+        }
+    }
+}
+
+#[test]
+fn findings_and_survivors_in_glsl_name_the_line_that_uses_a_macro() {
+    let rest = "#define N 4u\nlayout(binding = 1) readonly buffer X { int x[]; };\nvoid main() {\n\
+                uint i = gl_LocalInvocationIndex;\nif (i < N) y[i] = 2 * x[i];\n}";
+    let sandbox = project(BUFFERS, &format!("{HEAD}{rest}"));
+    sandbox.edit("cases/k.toml", "k.spv", "k.comp").run("gen");
+    sandbox.run("audit").exits(0).says("k.comp:8:").never_says("#define N true");
+    sandbox.edit("cases/k.comp", "2 * x[i]", "2 * x[i] + x[N + i] / 9 * int(i / N)");
+    expect(&sandbox, "--sanitize", &["out_of_bounds"]).says("k.comp:8:");
+}
+
+#[test]
+fn a_flat_buffer_does_not_fit_a_std140_array() {
+    let kernel = format!("{HEAD}void main() {{ y[0] = 1; }}").replace("binding", "std140, binding");
+    expect(&project(BUFFERS, &kernel), "", &["binding"]).says("16 bytes apart").says("std430");
+}

@@ -1,7 +1,6 @@
 //! naga reads `float a[2][3]` as three arrays of two, so it is given each declaration's sizes in reverse.
 
 use itertools::Itertools;
-use pp_rs::pp::Preprocessor;
 use pp_rs::token::{Punct, Token, TokenValue};
 
 /// What is known at one depth of brackets, braces or parentheses.
@@ -16,8 +15,7 @@ struct Level {
 }
 
 /// The result is as long as `text`, so that spans hold for both.
-pub fn reverse(text: &str) -> String {
-    let tokens: Vec<Token> = Preprocessor::new(text).map_while(Result::ok).collect();
+pub fn reverse(text: &str, tokens: &[Token]) -> String {
     let (mut reversed, mut outer, mut level) = (text.to_owned(), Vec::new(), Level::default());
     for (before, token, after) in tokens.iter().tuple_windows() {
         match token.value {

@@ -4,8 +4,10 @@ mod dimensions;
 mod mend;
 mod operators;
 mod repeats;
+mod workgroup_size;
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use pp_rs::pp::Preprocessor;
 
 use super::instrument::ir::{Ir, rewrite};
 use super::source::SourceMap;
@@ -19,8 +21,11 @@ pub fn prelude(own: &str) -> String {
 }
 
 pub fn parse(map: &SourceMap) -> Result<naga::Module, Fault> {
+    let tokens: Vec<_> = Preprocessor::new(&map.text).map_while(Result::ok).collect();
+    let mut text = map.text.clone();
+    workgroup_size::spell_out(&mut text, &tokens);
     // naga starts at 440, which reads all of the first version that has compute shaders.
-    let text = dimensions::reverse(&map.text).replacen("#version 430", "#version 440", 1);
+    let text = dimensions::reverse(&text, &tokens).replacen("#version 430", "#version 440", 1);
     let options = naga::ShaderStage::Compute.into();
     let mut module = naga::front::glsl::Frontend::default().parse(&options, &text).map_err(|errors| {
         let first = errors.errors.first().map(|error| (error.meta, error.kind.to_string()));

@@ -33,7 +33,7 @@ impl<'a> Operators<'a> {
         let (new_left, block) = (builder.value(left), &builder.block);
         let Some(&ready) = self.ready_at.get(&left) else {
             // The left side is a constant. With a macro, a span may reach back over other statements.
-            let is_one_expression = self.map.span(right_span).is_some_and(|span| !span.text().contains(';'));
+            let is_one_expression = !self.map.starts_in_macro(right_span);
             let earlier =
                 block.span_iter().positions(|(_, span)| !is_one_expression || !lies_in(*span, right_span));
             return earlier.last().map_or(0, |last| last + 1);

@@ -119,6 +119,7 @@ impl Change {
 impl Mutant {
     pub(super) fn new(map: &SourceMap, span: naga::Span, change: &Change) -> Option<Self> {
         let (kind, description) = change.describe();
+        let mut hasher = DefaultHasher::new();
         let (location, before, after) = if map.language == Language::Spirv {
             let location =
                 Location { file: map.path.display().to_string(), line: 0, column: span.to_range()?.start };
@@ -126,11 +127,16 @@ impl Mutant {
         } else {
             // A prelude differs from variant to variant, and is part of the case.
             let site = map.span(span).filter(|site| site.source.path.extension().is_some())?;
-            let edit = change.edit(map, &with_whole_name(site.clone()))?;
-            let (before, after) = edit.lines(&site.source.text);
-            (Span::new(&site.source, edit.range).location(), before, after)
+            if map.starts_in_macro(span) {
+                // Only its line and its end are known, which is too little for a diff.
+                site.range.end.hash(&mut hasher);
+                (site.location(), Vec::new(), Vec::new())
+            } else {
+                let edit = change.edit(map, &with_whole_name(site.clone()))?;
+                let (before, after) = edit.lines(&site.source.text);
+                (Span::new(&site.source, edit.range).location(), before, after)
+            }
         };
-        let mut hasher = DefaultHasher::new();
         (&location, &description, &after).hash(&mut hasher);
         Some(Self { id: MutantId(hasher.finish()), kind, description, location, before, after })
     }

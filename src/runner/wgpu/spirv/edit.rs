@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use naga::ResourceBinding;
 use spirq::spirv::{Decoration, Op, StorageClass};
 
@@ -108,7 +109,7 @@ pub fn renumber_bindings(words: &[u32], variables: &[Variable]) -> Vec<u32> {
     Editor::new(words).finish(|instruction| match *instruction.operands(Op::Decorate)? {
         [id, decoration, _] if decoration == Decoration::Binding as u32 => {
             let own = slots.get(&id)?;
-            let used = variables.iter().filter_map(|variable| variable.slot);
+            let used = variables.iter().filter_map(|variable| variable.slot).unique();
             let rank = used.filter(|slot| slot.group == own.group && slot.binding < own.binding).count();
             Some(encode(Op::Decorate, &[id, decoration, rank as u32]))
         }

@@ -18,6 +18,7 @@ use super::super::kernel::{Form, choose_entry, keep_entry};
 use super::super::shader::{Code, Shader};
 use super::super::source::{Language, SourceMap};
 use super::constants::fold;
+use super::edit::Editor;
 use super::translate::translate;
 use super::{HEADER_WORDS, all, edit, instructions};
 use crate::array::Dtype;
@@ -63,6 +64,8 @@ fn with_globals<T>(
     read: impl FnOnce(&ReflectIntermediate) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     let config = ReflectConfig::new();
+    // What could not be folded is no size, and spirq would stop at it.
+    let words = Editor::new(words).finish(|instruction| instruction.is(Op::SpecConstantOp).then(Vec::new));
     // spirq panics on what is newer than it is.
     let parsed = panic::catch_unwind(AssertUnwindSafe(|| {
         let mut globals = ReflectIntermediate::new(&config)?;

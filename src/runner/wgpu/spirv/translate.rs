@@ -1,6 +1,6 @@
 //! From SPIR-V to naga's IR, for the sanitizer, the mutator and the backends other than Vulkan.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic;
 
 use spirq::spirv::{Decoration, ExecutionMode, MemorySemantics, Op, Scope};
@@ -13,6 +13,8 @@ use super::{Instruction, all, instructions};
 pub fn translate(words: &[u32], workgroup_size: [u32; 3]) -> Result<naga::Module, String> {
     if all(words, Op::ControlBarrier).any(|operands| !naga_keeps_scope(words, operands)) {
         return Err("it has a subgroup barrier".into());
+    } else if falls_through(words) {
+        return Err("a case of a `switch` falls through to another".into());
     }
     let words = simplify(words, workgroup_size);
     let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
@@ -20,6 +22,16 @@ pub fn translate(words: &[u32], workgroup_size: [u32; 3]) -> Result<naga::Module
         Ok(parsed) => parsed.map_err(|error| causes(&error)),
         Err(_) => Err("its SPIR-V reader gave up".into()),
     }
+}
+
+/// naga loses some of these jumps.
+fn falls_through(words: &[u32]) -> bool {
+    let merges: HashSet<_> = all(words, Op::SelectionMerge).filter_map(<[u32]>::first).collect();
+    // The default's label follows the selector, and each other one a literal of one word.
+    let labels = all(words, Op::Switch).flat_map(|operands| operands.iter().skip(1).step_by(2));
+    let cases: HashSet<_> = labels.filter(|label| !merges.contains(label)).collect();
+    let conditional = all(words, Op::BranchConditional).flat_map(|operands| operands.iter().skip(1).take(2));
+    all(words, Op::Branch).flatten().chain(conditional).any(|target| cases.contains(target))
 }
 
 /// naga drops a barrier's scope, and later guesses it from whether the barrier orders subgroup memory.

@@ -7,7 +7,7 @@ layout(std430, binding = 1) writeonly buffer Y { int y[]; };
 #define ALWAYS true
 #define BOTH(a, b) ((a) && (b))
 const bool NEVER = false;
-shared int tile[8][8 + 1];
+shared int tile[gl_WorkGroupSize.x / 8u][8 + 1];
 shared int cube[4][4][6];
 
 bool add_seven(inout int n) { n += 7; return true; }
