@@ -196,7 +196,7 @@ fn pad_sources(mode: &str, places: &Array, size: i64) -> Result<Array> {
 }
 
 fn roll(args: &Args) -> Result<Array> {
-    let whole = args.array("a")?.copy()?;
+    let whole = args.array("a")?;
     let (mut a, axes) = match args.get("axis") {
         Some(axes) => (whole.clone(), axes.one_or_many(|axis| axis.axis(whole.rank()))?),
         None => (whole.ravel()?, vec![0]),
@@ -208,5 +208,5 @@ fn roll(args: &Args) -> Result<Array> {
         let moved = shift.rem_euclid(size.max(1) as i128) as usize;
         a = concatenate(&[a.narrow(axis, size - moved, moved), a.narrow(axis, 0, size - moved)], axis)?;
     }
-    a.reshape(whole.shape())
+    if count == 0 { whole.copy() } else { a.reshape(whole.shape()) }
 }
