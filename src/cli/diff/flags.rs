@@ -29,11 +29,11 @@ fn parse_shape(text: &str) -> Result<Shape, &'static str> {
 }
 
 impl ArrayFlags {
-    /// What the flags leave open about a raw file is taken from `like`.
-    pub fn read(&self, path: &Path, like: Option<&Layout>) -> Result<Tensor, String> {
-        self.try_read(path, like).map_err(with_flag)
+    pub fn read(&self, path: &Path) -> Result<Tensor, String> {
+        self.try_read(path, None).map_err(with_flag)
     }
 
+    /// What the flags leave open about a raw file is taken from `like`.
     pub fn try_read(&self, path: &Path, like: Option<&Layout>) -> Result<Tensor, FileError> {
         let like = like.filter(|_| Format::of(path) == Format::Raw);
         let element = self.dtype.map(Element::from);

@@ -116,7 +116,7 @@ impl Args {
         }
         self.array.check_member(&[path])?;
         let read = |name: String, flags: &ArrayFlags| {
-            Ok(Named { name, stored_as: String::new(), tensor: flags.read(path, None)? })
+            Ok(Named { name, stored_as: String::new(), tensor: flags.read(path)? })
         };
         match Format::of(path) {
             Format::Npz if self.array.member.is_none() => {

@@ -1,4 +1,4 @@
-//! Small tools for adding to naga's IR in place.
+//! Small tools for reading and adding to naga's IR in place.
 
 use naga::{Arena, Block, Expression, Function, Handle, Literal, Module, Span, Statement};
 
@@ -27,9 +27,21 @@ pub fn split_off(block: &mut Block, start: usize) -> Block {
     tail
 }
 
-pub fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+/// Each function comes after those that it calls.
+pub fn functions(module: &Module) -> impl Iterator<Item = &Function> {
+    let entries = module.entry_points.iter().map(|entry| &entry.function);
+    module.functions.iter().map(|(_, function)| function).chain(entries)
+}
+
+pub fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     module.functions.iter_mut().map(|(_, function)| function).chain(entries)
+}
+
+/// Whether both spans are known, and `inner` lies in `outer`.
+pub fn lies_in(inner: Span, outer: Span) -> bool {
+    let ranges = inner.to_range().zip(outer.to_range());
+    ranges.is_some_and(|(inner, outer)| outer.start <= inner.start && inner.end <= outer.end)
 }
 
 pub fn add_type(module: &mut Module, inner: naga::TypeInner) -> Handle<naga::Type> {

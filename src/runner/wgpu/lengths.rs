@@ -29,7 +29,7 @@ pub fn shorten(shader: &Shader, excess: &[(ResourceBinding, u32)]) -> Result<Arc
     let moved: Vec<_> =
         old.into_iter().map(|(_, function, span)| module.functions.append(function, span)).collect();
 
-    for function in blocks::functions(&mut module) {
+    for function in blocks::functions_mut(&mut module) {
         let mut lengths = HashMap::new();
         for (handle, expression) in function.expressions.iter() {
             if let Expression::ArrayLength(array) = *expression

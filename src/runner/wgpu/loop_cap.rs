@@ -125,7 +125,8 @@ pub fn find_loops(code: &Code) -> Vec<Span> {
     let mut found = Vec::new();
     match code {
         Code::Naga { module, .. } => {
-            blocks::functions(&mut module.clone()).for_each(|function| visit(&mut function.body, &mut found));
+            blocks::functions_mut(&mut module.clone())
+                .for_each(|function| visit(&mut function.body, &mut found));
         }
         Code::Passthrough { words, .. } => found.extend(spirv::has_loop(words).then_some(Span::UNDEFINED)),
     }
@@ -156,7 +157,7 @@ pub fn instrument(shader: &Shader, watch: Watch) -> Result<Arc<Shader>, Fault> {
     let mut report = Report { global: module.global_variables.append(report, Span::UNDEFINED), loops: 0 };
     match watch {
         Watch::Probe => report.probe(&mut module),
-        Watch::Count => blocks::functions(&mut module).for_each(|function| {
+        Watch::Count => blocks::functions_mut(&mut module).for_each(|function| {
             report.count(&mut function.body, &mut function.expressions, &[], false);
         }),
     }

@@ -25,7 +25,7 @@ pub fn all(module: &mut Module) {
             .map(|(_, flags)| (handle, *flags))
     });
     let fences: HashMap<_, _> = fences.collect();
-    for function in blocks::functions(module) {
+    for function in blocks::functions_mut(module) {
         blocks::visit(&mut function.body, &mut |block| {
             for statement in block.iter_mut() {
                 match statement {
@@ -85,7 +85,7 @@ fn mend_block_loads(module: &mut naga::Module) {
         inner.is_dynamically_sized(&module.types).then_some((handle, members.len()))
     });
     let member_counts: HashMap<_, _> = unsized_blocks.collect();
-    for expressions in blocks::functions(module).map(|function| &mut function.expressions) {
+    for expressions in blocks::functions_mut(module).map(|function| &mut function.expressions) {
         for member in expressions.iter().map(|(handle, _)| handle).collect_vec() {
             if let Expression::AccessIndex { base: load, index } = expressions[member]
                 && let Expression::Load { pointer } = expressions[load]

@@ -51,9 +51,3 @@ fn maybe_valid(mut fault: Fault) -> Fault {
     fault.message += REMEDY;
     fault
 }
-
-/// Whether both spans are known, and `inner` lies in `outer`.
-fn lies_in(inner: naga::Span, outer: naga::Span) -> bool {
-    let ranges = inner.to_range().zip(outer.to_range());
-    ranges.is_some_and(|(inner, outer)| outer.start <= inner.start && inner.end <= outer.end)
-}

@@ -11,10 +11,9 @@ use naga::{
     BinaryOperator, Block, Expression, Literal, Scalar, ScalarKind, Span, Statement, TypeInner, UnaryOperator,
 };
 
-use super::super::blocks;
+use super::super::blocks::{self, lies_in};
 use super::super::instrument::ir::{Builder, Pass, Value};
 use super::super::source::SourceMap;
-use super::lies_in;
 
 pub struct Operators<'a> {
     map: &'a SourceMap,

@@ -3,18 +3,16 @@
 use itertools::Itertools;
 use naga::{Expression, Function, Module, Span, Statement};
 
-use super::super::blocks;
+use super::super::blocks::{self, lies_in};
 use super::super::instrument::ir::Value;
 use super::super::source::SourceMap;
-use super::{REMEDY, lies_in};
+use super::REMEDY;
 use crate::finding_kind::FindingKind;
 use crate::runner::Fault;
 
 pub fn refuse(module: &Module, map: &SourceMap) -> Result<(), Fault> {
-    // A function comes after those that it calls.
     let mut has_effect: Vec<bool> = Vec::new();
-    let entries = module.entry_points.iter().map(|entry| &entry.function);
-    for function in module.functions.iter().map(|(_, function)| function).chain(entries) {
+    for function in blocks::functions(module) {
         if let Some(target) = repeated_target(function, &has_effect) {
             let diagnostic = map
                 .diagnostic(target, "goldbin would evaluate this twice, and it has a side effect")

@@ -173,13 +173,6 @@ impl Planter<'_> {
     }
 }
 
-pub(super) fn contains(outer: Span, inner: Span) -> bool {
-    outer
-        .to_range()
-        .zip(inner.to_range())
-        .is_some_and(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
-}
-
 fn is_selectable(ty: &TypeInner) -> bool {
     matches!(ty, TypeInner::Scalar(_) | TypeInner::Vector { .. })
 }

@@ -5,8 +5,8 @@ use naga::{
 };
 
 use super::change::Change;
-use super::expressions::contains;
 use super::plant::Planter;
+use crate::runner::wgpu::blocks::lies_in;
 use crate::runner::wgpu::instrument::ir::{Builder, Value};
 
 impl Planter<'_> {
@@ -109,7 +109,7 @@ impl Planter<'_> {
             return self.either(builder, (span, change), new, |builder| builder.literal(Literal::Bool(true)));
         }
         // The test of a loop, as WGSL and GLSL give it. Forced, it never runs or never ends, which any case sees.
-        if matches!((&accept[..], &reject[..]), ([], [Statement::Break])) || contains(place, span) {
+        if matches!((&accept[..], &reject[..]), ([], [Statement::Break])) || lies_in(span, place) {
             return new;
         }
         self.force(builder, span, *condition, new, |to| Change::Branch { place, to })
@@ -130,7 +130,7 @@ fn local_variable(builder: &Builder, pointer: Value) -> Option<Local> {
     if builder.old.local_variables[variable].name.is_none() && statement == declaration {
         Some(Local::Temporary)
     } else {
-        (contains(statement, declaration) || contains(declaration, statement)).then_some(Local::Declared)
+        (lies_in(declaration, statement) || lies_in(statement, declaration)).then_some(Local::Declared)
     }
 }
 

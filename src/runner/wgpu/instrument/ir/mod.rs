@@ -14,6 +14,7 @@ pub use rewrite::{Builder, Pass, Value, rewrite};
 use naga::valid::ModuleInfo;
 use naga::{Module, Statement};
 
+use crate::runner::wgpu::blocks;
 use crate::runner::wgpu::source::SourceMap;
 
 /// Why a shader cannot be rewritten.
@@ -39,9 +40,7 @@ pub struct Ir<'a> {
 
 impl Ir<'_> {
     pub fn has_statement(&self, mut is_wanted: impl FnMut(&Statement) -> bool) -> bool {
-        let functions = self.module.functions.iter().map(|(_, function)| function);
-        functions
-            .chain(self.module.entry_points.iter().map(|entry| &entry.function))
+        blocks::functions(self.module)
             .any(|function| naga::proc::any_statement(&function.body, &mut is_wanted))
     }
 }

@@ -12,6 +12,7 @@ use super::path::{Index, Path, Step, Uses};
 use super::routes::Routes;
 use super::scalars::{Hook, Offset, unsigned};
 use super::{Checks, Operation, Probe, Request, Site, Subscript, is_for_subgroup};
+use crate::runner::wgpu::blocks;
 use crate::runner::wgpu::instrument::ir::{Builder, Ir, Pass, Value};
 use crate::runner::wgpu::source::Language;
 
@@ -279,8 +280,7 @@ fn span_of_access(builder: &Builder, pointer: Value, load: Option<Value>) -> Spa
 
 fn compared_and_swapped(module: &Module) -> HashSet<Handle<GlobalVariable>> {
     let mut globals = HashSet::new();
-    let entries = module.entry_points.iter().map(|entry| &entry.function);
-    for function in module.functions.iter().map(|(_, function)| function).chain(entries) {
+    for function in blocks::functions(module) {
         naga::proc::any_statement(&function.body, &mut |statement| {
             if let Statement::Atomic { pointer, fun: AtomicFunction::Exchange { compare: Some(_) }, .. } =
                 statement
