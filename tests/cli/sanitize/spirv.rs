@@ -6,6 +6,10 @@ use super::{assert_clean, copying};
 use crate::support::{Run, Sandbox, kinds};
 
 fn compile_glsl(sandbox: &Sandbox, source: &str) {
+    compile_glsl_with(sandbox, source, &[]);
+}
+
+fn compile_glsl_with(sandbox: &Sandbox, source: &str, flags: &[&str]) {
     let head = "#version 450\nlayout(local_size_x = 64) in;
         layout(binding = 0) readonly buffer X { uint x[]; };\nlayout(binding = 1) buffer Y { uint y[]; };\n";
     sandbox.write("cases/copy.comp", format!("{head}{source}")).edit(
@@ -14,6 +18,7 @@ fn compile_glsl(sandbox: &Sandbox, source: &str) {
         "copy.spv",
     );
     let mut glslang = Command::new("glslangValidator");
+    glslang.args(flags);
     Run::of(glslang.args(["-V", "copy.comp", "-o", "copy.spv"]).current_dir(sandbox.path("cases"))).exits(0);
 }
 
@@ -132,4 +137,22 @@ fn a_copy_in_a_variable_reads_only_the_parts_that_are_used() {
     compile_glsl(&sandbox, source);
     assert_clean(&sandbox);
     assert_clean(sandbox.edit("cases/copy.toml", "copy.spv", "copy.comp"));
+}
+
+#[test]
+fn a_stray_read_counts_although_a_logical_operator_discards_it() {
+    for condition in ["inside && wrong", "!(!inside || !wrong)"] {
+        let sandbox = copying(64, "", "");
+        let source = format!(
+            "void main() {{
+                uint i = gl_LocalInvocationIndex;
+                bool inside = i < 63;
+                bool wrong = x[i + 1] / 2 == 0x7fffff00u;
+                y[i] = x[i] + uint({condition});
+            }}"
+        );
+        // The optimiser removes the variables, so that the read feeds the operator directly.
+        compile_glsl_with(&sandbox, &source, &["-Os"]);
+        assert_eq!(kinds(&sandbox.check("--sanitize").1[0]), ["out_of_bounds"], "{condition}");
+    }
 }

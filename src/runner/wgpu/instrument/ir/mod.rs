@@ -8,7 +8,6 @@ mod operands;
 mod rewrite;
 
 pub use link::{is_linked, link};
-pub use operands::for_each_operand;
 pub use rewrite::{Builder, Pass, Value, rewrite};
 
 use naga::valid::ModuleInfo;

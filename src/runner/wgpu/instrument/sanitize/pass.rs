@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use naga::proc::IndexableLength;
 use naga::{
-    AtomicFunction, Barrier, BinaryOperator, Expression, GlobalVariable, Handle, Literal, Module, Scalar,
-    Span, Statement, UnaryOperator,
+    AtomicFunction, Barrier, Expression, GlobalVariable, Handle, Literal, Module, Scalar, Span, Statement,
 };
 
 use super::path::{Index, Path, Step, Uses};
@@ -51,7 +50,7 @@ impl Pass for Sanitizer<'_> {
             }
             // A pointer's subscripts are checked where it is used, and a value's here.
             Expression::Access { base, .. } if builder.type_of(base).pointer_space().is_none() => {
-                let (path, inside) = (Path::to(builder, old), self.takes_place(builder, Some(old)));
+                let (path, inside) = (Path::to(builder, old), builder.literal(Literal::Bool(true)));
                 if let Some(last) = path.steps.last() {
                     self.check_subscript(builder, &path, last, Some(Operation::Read), inside);
                 }
@@ -92,7 +91,7 @@ impl Pass for Sanitizer<'_> {
             Statement::Call { ref arguments, .. } => {
                 for &argument in arguments {
                     if builder.type_of(argument).pointer_space().is_some() {
-                        self.check_subscripts(builder, &Path::to(builder, argument), None, None);
+                        self.check_subscripts(builder, &Path::to(builder, argument), None);
                     }
                 }
                 self.routes.enter(builder, old);
@@ -158,18 +157,6 @@ impl<'a> Sanitizer<'a> {
             && !self.request.plain_accesses.contains(&span)
     }
 
-    fn takes_place(&self, builder: &mut Builder, expression: Option<Value>) -> Value {
-        let mut all = None;
-        for &(guard, wanted) in expression.map_or(&[][..], |expression| self.uses.guards(expression)) {
-            let mut holds = builder.value(guard);
-            if !wanted {
-                holds = builder.add(Expression::Unary { op: UnaryOperator::LogicalNot, expr: holds });
-            }
-            all = Some(all.map_or(holds, |all| builder.binary(BinaryOperator::LogicalAnd, all, holds)));
-        }
-        all.unwrap_or_else(|| builder.literal(Literal::Bool(true)))
-    }
-
     fn variable(&self, builder: &Builder, path: &Path) -> Option<usize> {
         let Expression::GlobalVariable(global) = builder.old.expressions[path.root] else { return None };
         self.checks.variables.list.iter().position(|variable| variable.global == global)
@@ -180,9 +167,8 @@ impl<'a> Sanitizer<'a> {
         builder: &mut Builder,
         path: &Path,
         operation: Option<Operation>,
-        load: Option<Value>,
     ) -> Value {
-        let inside = self.takes_place(builder, load);
+        let inside = builder.literal(Literal::Bool(true));
         path.steps
             .iter()
             .fold(inside, |inside, step| self.check_subscript(builder, path, step, operation, inside))
@@ -235,7 +221,7 @@ impl<'a> Sanitizer<'a> {
         load: Option<Value>,
     ) {
         let path = Path::to(builder, pointer);
-        let inside = self.check_subscripts(builder, &path, Some(operation), load);
+        let inside = self.check_subscripts(builder, &path, Some(operation));
         let Checks { variables, .. } = &*self.checks;
         let Some(variable) =
             self.variable(builder, &path).filter(|&index| variables.list[index].has_shadow())

@@ -1,12 +1,12 @@
-//! Reads from a function what an access touches: its chain of subscripts, and when it takes place.
+//! Reads from a function what an access touches: its chain of subscripts, and the parts that are used.
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use naga::{BinaryOperator, Expression, Literal, Statement};
+use naga::{Expression, Literal, Statement};
 
 use super::variables::name_of;
-use crate::runner::wgpu::instrument::ir::{Builder, Value, for_each_operand};
+use crate::runner::wgpu::instrument::ir::{Builder, Value};
 
 /// A variable or a value, and the subscripts and members that lead from it to one part.
 pub struct Path {
@@ -63,9 +63,6 @@ pub struct Uses {
     picks: HashMap<Value, (Vec<u32>, usize)>,
     /// The pointer and the value of each store to a whole local variable.
     copies: Vec<(Value, Value)>,
-    /// The conditions under which an expression counts. naga's GLSL front end evaluates both sides of `&&` and
-    /// `||`, so `i < n && x[i] > 0` would look like a stray read.
-    guards: HashMap<Value, Vec<(Value, bool)>>,
 }
 
 impl Uses {
@@ -83,14 +80,6 @@ impl Uses {
                 Expression::Swizzle { size, vector, pattern } => {
                     (vector, pattern[..size as usize].iter().map(|component| component.index()).collect())
                 }
-                Expression::Binary {
-                    op: op @ (BinaryOperator::LogicalAnd | BinaryOperator::LogicalOr),
-                    left,
-                    right,
-                } => {
-                    uses.guard(builder, right, (left, op == BinaryOperator::LogicalAnd));
-                    continue;
-                }
                 _ => continue,
             };
             let (picked, users) = uses.picks.entry(whole).or_default();
@@ -106,21 +95,6 @@ impl Uses {
             false
         });
         uses
-    }
-
-    /// What comes after the left operand in the arena belongs to the right one alone.
-    fn guard(&mut self, builder: &Builder, value: Value, guard: (Value, bool)) {
-        let guards = self.guards.entry(value).or_default();
-        if value > guard.0 && !guards.contains(&guard) {
-            guards.push(guard);
-            let mut expression = builder.old.expressions[value].clone();
-            let _ = for_each_operand(&mut expression, &mut |operand| self.guard(builder, *operand, guard));
-        }
-    }
-
-    /// Each condition, with the value that it must have.
-    pub fn guards(&self, value: Value) -> &[(Value, bool)] {
-        self.guards.get(&value).map_or(&[], Vec::as_slice)
     }
 
     /// The parts of a loaded value that are used, if the rest is not: `tile[i].xy` does not read `z`, and nor does a
