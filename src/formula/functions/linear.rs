@@ -32,8 +32,8 @@ table!(
         }),
         array(
             "einsum(subscripts, *operands, dtype=None, optimize=False)",
-            "Sums of products in Einstein's notation. Floats go from left to right, unless that needs an \
-             array past the limit; then the smallest product goes first.",
+            "Sums of products in Einstein's notation. Of three or more operands, the pair with the \
+             smallest product goes first.",
             einsum::einsum
         ),
     ]
